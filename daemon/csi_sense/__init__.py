@@ -1,0 +1,1 @@
+"""A camera-free room sensor built on Wi-Fi channel state information (CSI)."""

@@ -1,0 +1,1 @@
+"""The shipped int8 models, with their default prototypes and cards."""

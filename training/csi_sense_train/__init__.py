@@ -1,0 +1,1 @@
+"""Makes the models: data, Keras backbones, training, int8 export and evaluation."""
