@@ -1,0 +1,74 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+# The service cannot read home folders, so it runs on the system's Python.
+SYSTEM_PYTHON ?= /usr/bin/python3
+UNINSTALLED := PYTHONPATH=daemon $(SYSTEM_PYTHON) -B
+IN_VENV := PATH="$(BIN):$$PATH:/usr/sbin"
+SLOW := $(IN_VENV) pytest -m slow -v -rP
+DRY := $(if $(DRY_RUN),--dry-run)
+
+.PHONY: help demo test lint format check-pi install uninstall purge restore-wifi \
+	check-systemd check-aarch64 check-home-assistant bench fuzz screenshots clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-22s %s\n", $$1, $$2}' Makefile
+
+demo: $(VENV)/.demo ## Watch a simulated person through the real daemon; needs no Pi
+	@$(BIN)/csi-sense demo
+
+test: lint ## Run ruff, mypy and the tests
+	$(IN_VENV) pytest
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+format: $(VENV)/.dev ## Format the code
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+
+check-pi: ## Say whether this Pi can run Nexmon CSI
+	@$(UNINSTALLED) -m firmware_setup check
+
+install: ## Install or upgrade the service (sudo)
+	@$(UNINSTALLED) systemd/install.py install $(DRY)
+
+uninstall: ## Remove it, keeping config and calibration (sudo)
+	@$(UNINSTALLED) systemd/install.py uninstall $(DRY)
+
+purge: ## Remove those too (sudo)
+	@$(UNINSTALLED) systemd/install.py purge $(DRY)
+
+restore-wifi: ## Go back to stock firmware and ordinary Wi-Fi (sudo)
+	@$(UNINSTALLED) -m firmware_setup restore $(DRY)
+
+check-systemd: $(VENV)/.dev ## Install, set up, upgrade and uninstall in a container (sudo)
+	$(SLOW) tests/system/test_systemd.py
+
+check-aarch64: $(VENV)/.dev ## Compare the wheel's labels on an emulated Pi 4 processor
+	$(SLOW) tests/system/test_aarch64.py
+
+check-home-assistant: $(VENV)/.dev ## Give the discovery payload to Home Assistant's own schemas
+	$(SLOW) tests/mqtt/test_home_assistant_schemas.py
+
+bench: $(VENV)/.bench ## Measure speed and memory
+	$(IN_VENV) python -m benchmarks
+
+fuzz: $(VENV)/.fuzz ## Fuzz the parsers
+	$(IN_VENV) python tests/fuzz/run_atheris.py
+
+screenshots: $(VENV)/.dev ## Redraw the pictures in docs/images
+	$(SLOW) tests/dashboard/test_screenshots.py
+
+clean: ## Remove the environment and build output
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/.demo $(VENV)/.dev $(VENV)/.bench $(VENV)/.fuzz: $(VENV)/.%: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[$*]"
+	@touch $@
