@@ -1,5 +1,11 @@
+import socket
+
 import pytest
 
+from csi_sense.errors import CsiSenseError
+from csi_sense.radio.traffic import ping
+from csi_sense.service.config_file import config_text
+from pi.air import Air
 from pi.standin import Pi
 
 
@@ -9,13 +15,47 @@ def stock_pi(tmp_path, monkeypatch):
     # Nothing but the stand-ins, so that no real tool can run.
     monkeypatch.setenv("PATH", str(pi.bin))
     monkeypatch.setenv("CSI_SENSE_ROOT", str(pi.root))
-    pi.boot()
+    pi.build()
     return pi
 
 
 @pytest.fixture
 def pi(stock_pi):
     """A Pi on Nexmon firmware, fresh from boot."""
-    stock_pi.add_firmware("/usr/lib/firmware/nexmon/brcmfmac43455-sdio.bin", Pi.NEXMON_BUILD, priority=99)
-    stock_pi.boot()
+    stock_pi.install_nexmon()
     return stock_pi
+
+
+@pytest.fixture
+def air(pi):
+    air = Air(pi)
+    yield air
+    air.stop()
+
+
+@pytest.fixture
+def configure(pi, air, tmp_path_factory, monkeypatch):
+    """Writes the stand-in's config, and puts the air on the UDP port that it listens to."""
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    air.start_udp(port)
+    base = {"name": "test", "listen": f"127.0.0.1:{port}", "state_dir": tmp_path_factory.mktemp("state")}
+
+    def write(**changes):
+        values = base | {"radio.channel": "44/80", "sensing.sender": "3c:a6:2f:01:02:03"}
+        values |= {key.replace("__", "."): value for key, value in changes.items()}
+        path = pi.write("/etc/csi-sense/config.yaml", config_text(values))
+        monkeypatch.setenv("CSI_SENSE_CONFIG", str(path))
+        return path
+
+    write()
+    return write
+
+
+@pytest.fixture
+def may_ping():
+    try:
+        ping("127.0.0.1", 1, 0)
+    except CsiSenseError as error:
+        pytest.skip(str(error))

@@ -2,15 +2,24 @@
 
 import fcntl
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-TOOLS = "nexutil ip iw rfkill dmesg modprobe nmcli ss systemctl update-alternatives".split()  # noqa: SIM905
+TOOLS = "nexutil ip iw rfkill dmesg modprobe nmcli ss systemctl id update-alternatives".split()  # noqa: SIM905
 FIRMWARE_LINK = "/usr/lib/firmware/cypress/cyfmac43455-sdio.bin"
 STOCK_FILE = "/usr/lib/firmware/cypress/cyfmac43455-sdio-standard.bin"
-QUESTIONS = ("dmesg", "ss ", "ip -json", "update-alternatives --query", "nmcli -t", "systemctl is-active")
+QUESTIONS = (
+    "dmesg",
+    "ss ",
+    "id ",
+    "ip -json",
+    "update-alternatives --query",
+    "nmcli -t",
+    "systemctl is-active",
+)
 READ_BACKS = (" -k", " -m", " -g501 -l4")
 
 
@@ -24,13 +33,14 @@ class Pi:
 
     def __init__(self, root):
         self.root, self.bin = root, root / "bin"
+
+    def build(self, python=sys.executable):
         for folder in ("bin", "run", "etc/alternatives", "var/lib/dpkg/alternatives", "var/log"):
-            (root / folder).mkdir(parents=True)
+            (self.root / folder).mkdir(parents=True)
+        shutil.copy(Path(__file__).with_name("tools.py"), self.bin)
+        start = "import os, sys; sys.path.append(os.path.dirname(__file__)); import tools; tools.main()"
         for tool in TOOLS:
-            start = (
-                f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); import tools; tools.main()"
-            )
-            self.write(f"/bin/{tool}", f"#!{sys.executable} -IS\n{start}\n").chmod(0o755)
+            self.write(f"/bin/{tool}", f"#!{python} -IS\n{start}\n").chmod(0o755)
         self.write("/proc/device-tree/model", "Raspberry Pi 4 Model B Rev 1.4\0")
         self.write("/proc/sys/kernel/osrelease", "6.12.34+rpt-rpi-v8\n")
         self.write("/proc/modules", "")
@@ -43,10 +53,15 @@ class Pi:
             "neighbour": [{"dst": "192.168.1.1", "lladdr": "3c:a6:2f:01:02:00"}],
             "blocked": True,
             "managed": True,
-            **{key: [] for key in ("faults", "log", "logins", "refused_centres")},
+            **{key: [] for key in ("active", "faults", "log", "logins", "refused_centres")},
         }
         self.write("/state.json", json.dumps(state))
         self.add_firmware(STOCK_FILE, b"7.45.265", priority=50)
+        self.boot()
+
+    def install_nexmon(self):
+        self.add_firmware("/usr/lib/firmware/nexmon/brcmfmac43455-sdio.bin", self.NEXMON_BUILD, priority=99)
+        self.boot()
 
     def path(self, absolute):
         return self.root / absolute.lstrip("/")

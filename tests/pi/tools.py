@@ -101,7 +101,13 @@ def ss(pi, *words):
 
 def systemctl(pi, action, *units):
     if action == "is-active":
-        sys.exit(3)
+        print("active") if units[0] in pi["active"] else sys.exit(3)
+    else:
+        pi["active"] = list(units) if action == "restart" else []
+
+
+def id(pi, *words):
+    print(os.getuid())
 
 
 def main():

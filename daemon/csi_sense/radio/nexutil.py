@@ -11,6 +11,7 @@ from csi_sense.radio import board, driver, network, parameters
 from csi_sense.radio.channels import Channel
 from csi_sense.radio.host import Host
 
+BLOCKED = "Wi-Fi is blocked (RF-kill): set the Wi-Fi country under Localisation in `sudo raspi-config`"
 LOCK = "/run/csi-sense-radio.lock"
 # A request that the firmware never answers comes back holding its own first letters, "ch".
 _UNANSWERED = 0x6863
@@ -77,9 +78,7 @@ class Radio:
         except CsiSenseError as error:
             if "RF-kill" not in str(error):
                 raise
-            raise CsiSenseError(
-                "Wi-Fi is blocked (RF-kill): set the Wi-Fi country under Localisation in `sudo raspi-config`"
-            ) from None
+            raise CsiSenseError(BLOCKED) from None
         self.host.run("iw", "dev", self.interface, "set", "power_save", "off")
         self._set("-s86", "-i", "-v0")
 

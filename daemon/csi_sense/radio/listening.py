@@ -1,0 +1,47 @@
+"""Hearing the radio for a few seconds: directly, which needs root, or through the daemon."""
+
+import time
+from collections.abc import Iterator
+
+from csi_sense.capture.frames import Frames
+from csi_sense.capture.packets import Tally, find_frames
+from csi_sense.capture.sockets import Receiver, open_socket
+from csi_sense.errors import explained
+from csi_sense.radio.senders import Listen
+from csi_sense.service.client import Client
+from csi_sense.service.config import Config
+from csi_sense.service.tap import Tap
+
+
+def countdown(seconds: float) -> Iterator[float]:
+    """The seconds left, for as long as there are any."""
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        yield left
+
+
+def from_source(config: Config) -> Listen:
+    address = (config.listen.host, config.listen.port) if config.listen else None
+
+    def listen(seconds: float) -> list[Frames]:
+        # Opened each time: nothing stale is queued, and a driver reload replaces the interface.
+        with (
+            explained(f"cannot listen on {config.listen or config.interface}"),
+            open_socket(config.interface, address) as source,
+        ):
+            received = filter(None, map(Receiver(source).receive, countdown(seconds)))
+            return [frames for packets in received for frames in find_frames(packets, Tally())]
+
+    return listen
+
+
+def from_daemon(config: Config) -> Listen:
+    def listen(seconds: float) -> list[Frames]:
+        with Tap(config.sockets, decisions=False) as tap:
+            return [frames for frames in map(tap.get, countdown(seconds)) if isinstance(frames, Frames)]
+
+    return listen
+
+
+def from_daemon_or_source(config: Config) -> Listen:
+    return from_daemon(config) if Client(config.sockets).running() else from_source(config)

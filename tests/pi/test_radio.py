@@ -1,0 +1,146 @@
+import json
+
+import pytest
+
+from csi_sense.errors import CsiSenseError
+from csi_sense.radio.channels import Channel
+from csi_sense.radio.host import Host
+from csi_sense.radio.nexutil import Radio
+from csi_sense.radio.scan import scan
+from csi_sense.radio.watch import CHECK_EVERY_S, Watch
+from pi.air import NEIGHBOUR, ROUTER
+from pi.standin import link, run
+
+HOME = Channel.parse("44/80")
+
+
+@pytest.fixture
+def radio(stock_pi):
+    return Radio(Host(), "wlan0")
+
+
+def test_arm_sends_the_block_and_status_reads_it_back(pi, configure):
+    assert run("csi-sense", "radio", "arm", "36").stdout == "Collecting CSI on 36/80.\n"
+    assert pi.changes() == [
+        "rfkill unblock wifi",
+        "ip link set wlan0 up",
+        "iw dev wlan0 set power_save off",
+        "nexutil -Iwlan0 -s86 -i -v0",
+        "nexutil -Iwlan0 -s500 -b -l34 -vKuABEQAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA==",
+        "nexutil -Iwlan0 -m1",
+    ]
+    status = run("csi-sense", "radio", "status").stdout
+    assert status.split() == ["channel", "36/80", "collecting", "on", "monitor", "on"]
+
+
+def test_dry_run_and_an_unconfigured_boot_change_nothing(pi, configure):
+    assert "would: modprobe brcmfmac" in run("csi-sense", "radio", "reload", "--dry-run").stderr
+    configure(radio__channel=None)
+    assert run("csi-sense", "radio", "arm", "--if-configured").returncode == 0
+    assert run("csi-sense", "radio", "watch", "--if-configured").returncode == 0
+    assert pi.changes() == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "fix"),
+    [
+        ("crashed", "does not answer"),
+        ("steered", "stays on 1/20 instead of 44/80"),
+        ("not collecting", "did not start collecting"),
+        ("no monitor", "did not enter monitor mode"),
+        ("netlink", "built for Nexmon's own driver"),
+        ("no country", "set the Wi-Fi country"),
+    ],
+)
+def test_failures_behind_exit_status_zero_are_noticed(pi, radio, fault, fix):
+    pi.set(faults=[fault])
+    with pytest.raises(CsiSenseError, match=fix):
+        radio.arm(HOME)
+
+
+def test_stock_firmware_is_left_alone(stock_pi, radio):
+    for action in (lambda: radio.arm(HOME), radio.reload):
+        with pytest.raises(CsiSenseError, match="stock firmware"):
+            action()
+    assert stock_pi.changes() == []
+
+
+def test_the_only_network_link_is_left_alone(pi, radio):
+    pi.set(address=[link("wlan0", "192.168.1.21")])
+    with pytest.raises(CsiSenseError, match="only network link"):
+        radio.arm(HOME)
+    assert pi.changes() == []
+
+
+@pytest.mark.parametrize(
+    ("faults", "last"), [([], "ip link set mon0 up"), (["stock driver"], "nexutil -Iwlan0 -m1")]
+)
+def test_old_kernels_get_a_monitor_interface(pi, radio, faults, last):
+    pi.write("/proc/sys/kernel/osrelease", "5.10.92-v7l+")
+    pi.set(faults=faults)
+    for _ in range(2):
+        radio.arm(HOME)
+        assert pi.changes()[-1] == last
+
+
+def test_scan_lists_senders_busiest_first_and_goes_home(pi, configure):
+    pi.set(refused_centres=[155])
+    done = run("csi-sense", "radio", "scan", "6", "149", "44", "36", "--seconds", "1.5", "--json")
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(row["sender"], row["channel"]) for row in rows] == [
+        ("3c:a6:2f:01:02:03", "44/80"),
+        ("00:11:22:33:44:55", "6/20"),
+    ]
+    assert pi.state["chanspec"] == HOME.chanspec
+
+
+def test_scan_of_a_steered_radio_says_so(pi, air, radio):
+    pi.set(faults=["steered"])
+    radio.wake()
+    with pytest.raises(CsiSenseError, match="nothing else steers it"):
+        scan(radio, air.listen, map(Channel.parse, ("1", "6", "44")))
+
+
+@pytest.fixture
+def watch(pi, air, radio, monkeypatch):
+    monkeypatch.setattr("csi_sense.radio.watch.EVERY_CHANNEL", list(map(Channel.parse, ("6", "44", "157"))))
+    radio.arm(HOME)
+    pi.changes()
+    return Watch(radio, air.listen, HOME, ROUTER, print)
+
+
+def reloads(pi):
+    return pi.changes().count("modprobe brcmfmac")
+
+
+def test_watch_leaves_a_working_radio_alone(pi, watch):
+    assert (watch.check(), pi.changes()) == (CHECK_EVERY_S, [])
+
+
+def test_watch_arms_again_before_anything_else(pi, watch):
+    pi.set(collecting=False)
+    assert watch.check() == CHECK_EVERY_S
+    assert sum("-s500" in change or "modprobe" in change for change in pi.changes()) == 1
+
+
+def test_watch_follows_the_router_past_a_neighbour_on_its_old_channel(pi, air, watch):
+    air.senders = {ROUTER: ("157/80", 10), NEIGHBOUR: ("44/80", 100)}
+    assert watch.check() == CHECK_EVERY_S
+    assert (str(watch.channel), pi.state["chanspec"], reloads(pi)) == ("157/80", 0xE29B, 0)
+
+
+@pytest.mark.parametrize("fault", ["stalled", "crashed"])
+def test_watch_reloads_a_dead_firmware(pi, air, watch, fault):
+    pi.set(faults=[fault])
+    assert (watch.check(), reloads(pi)) == (CHECK_EVERY_S, 1)
+    assert air.listen(1)
+
+
+def test_watch_backs_off_without_reloading_while_only_the_router_is_gone(pi, air, watch):
+    router = air.senders.pop(ROUTER)
+    assert [watch.check() for _ in range(2)] == [20, 40]
+    watch.pause_s = 640
+    assert watch.check() == 900
+    assert (reloads(pi), pi.state["chanspec"]) == (0, HOME.chanspec)
+    air.senders[ROUTER] = router
+    assert watch.check() == CHECK_EVERY_S
