@@ -1,4 +1,4 @@
-"""The names that users type: labels, sensor names and hardware addresses."""
+"""What users type: labels, sensor names, hardware addresses and numbers."""
 
 import re
 import unicodedata
@@ -8,8 +8,8 @@ from csi_sense.errors import CsiSenseError
 LONGEST_NAME = 64
 # These have a meaning in MQTT topics or in paths.
 FORBIDDEN = "/\\#+"
-# Home Assistant reads "none" as no value at all.
-RESERVED_LABELS = ("unknown", "none")
+# Home Assistant reads these as no value at all.
+RESERVED_LABELS = ("unknown", "unavailable", "none")
 
 
 def parse_name(text: str) -> str:
@@ -39,3 +39,12 @@ def parse_address(text: str) -> int:
 
 def format_address(address: int) -> str:
     return address.to_bytes(6).hex(":")
+
+
+def parse_number(text: str, lowest: float, highest: float) -> float:
+    try:
+        if lowest <= (number := float(text)) <= highest:
+            return number
+    except ValueError:
+        pass
+    raise CsiSenseError(f"{text[:40]!r} is not a number from {lowest:g} to {highest:g}")

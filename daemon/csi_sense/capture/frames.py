@@ -59,12 +59,12 @@ class Frames:
 
     @property
     def bins(self) -> int:
-        return (self.payloads.shape[1] - HEADER_BYTES) // 4
+        return int(self.payloads.shape[1] - HEADER_BYTES) // 4
 
     @property
     def sender(self) -> NDArray[np.uint64]:
         """The address as a number, first byte highest."""
-        return self.payloads[:, 2:10].view(">u8")[:, 0] & np.uint64(2**48 - 1)
+        return np.asarray(self.payloads[:, 2:10].view(">u8")[:, 0] & np.uint64(2**48 - 1))
 
     @property
     def stream(self) -> NDArray[np.uint8]:
@@ -127,7 +127,20 @@ class SignalClock:
     def advance(self, frames: Frames) -> NDArray[np.float64]:
         """The count at each of these frames."""
         steps = np.diff(frames.time, prepend=self._last)
-        counts = self.seconds + np.cumsum(np.where((steps > 0) & (steps <= LONGEST_PAUSE_S), steps, 0))
+        counts: NDArray[np.float64] = self.seconds + np.cumsum(
+            np.where((steps > 0) & (steps <= LONGEST_PAUSE_S), steps, 0)
+        )
         if len(frames):
             self.seconds, self._last = float(counts[-1]), frames.time[-1]
         return counts
+
+
+def first_seconds(batches: Iterable[Frames], seconds: float) -> Iterator[Frames]:
+    """The frames up to the one that completes so many seconds of signal."""
+    clock = SignalClock()
+    for frames in batches:
+        counts = clock.advance(frames)
+        if clock.seconds >= seconds:
+            yield frames[: int(np.searchsorted(counts, seconds)) + 1]
+            return
+        yield frames

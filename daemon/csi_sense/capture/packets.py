@@ -14,8 +14,9 @@ from csi_sense.errors import CsiSenseError
 
 NEXMON_PORT = 5500
 ETHERNET = 1
+RAW_IP = 101
 # By pcap link type: BSD loopback, Ethernet, raw IP (two codes) and Linux cooked (two versions).
-LINK_HEADER_BYTES = {0: 4, ETHERNET: 14, 101: 0, 228: 0, 113: 16, 276: 20}
+LINK_HEADER_BYTES = {0: 4, ETHERNET: 14, RAW_IP: 0, 228: 0, 113: 16, 276: 20}
 RAW_WIFI_LINKS = {105, 119, 127}
 UDP_HEADER_BYTES = 8
 LONG_HEADER_BYTES = 44

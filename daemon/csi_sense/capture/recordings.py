@@ -45,7 +45,7 @@ def notes_path(capture: Path) -> Path:
 
 def write_notes(capture: Path, notes: Mapping[str, str]) -> None:
     with notes_path(capture).open("x", encoding="utf-8") as file:
-        json.dump({"version": NOTES_VERSION, "notes": notes}, file, indent=2, ensure_ascii=False)
+        json.dump({"version": NOTES_VERSION, "notes": notes}, file, indent=2)
 
 
 def find_recordings(folder: Path) -> list[Recording]:
@@ -53,7 +53,9 @@ def find_recordings(folder: Path) -> list[Recording]:
     recordings = []
     with explained(f"{folder}"):
         for labelled in filter(Path.is_dir, _visible(folder)):
-            captures = [p for p in _visible(labelled) if p.name.lower().removesuffix(".gz").endswith(SUFFIXES)]
+            captures = [
+                p for p in _visible(labelled) if p.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+            ]
             recordings += [Recording(parse_label(labelled.name), path) for path in captures]
         if not recordings:
             raise CsiSenseError("no recordings; it should hold a folder a label, such as walking/take-1.pcap")

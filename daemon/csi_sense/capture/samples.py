@@ -28,7 +28,7 @@ class PackedFloat(NamedTuple):
         def part(shift: int) -> NDArray[np.float32]:
             magnitude = words >> shift & (1 << self.magnitude_bits) - 1
             sign = 1 - 2 * (words >> shift + self.magnitude_bits & 1)
-            return np.ldexp((sign * magnitude).astype(np.float32), exponent)
+            return np.asarray(np.ldexp((sign * magnitude).astype(np.float32), exponent))
 
         real, imaginary = part(self.exponent_bits + self.magnitude_bits + 1), part(self.exponent_bits)
         return np.stack([real, imaginary], axis=-1).view(np.complex64)[..., 0]

@@ -1,0 +1,1 @@
+"""Teaching the sensor a room: recording takes, fitting classes to them, and keeping the profile."""

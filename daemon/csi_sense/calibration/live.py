@@ -1,0 +1,76 @@
+"""Takes from the running daemon, with a countdown before each."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from csi_sense.calibration.fitting import CLEAR_MOVEMENT, moving_share
+from csi_sense.calibration.guide import EMPTY, instructions
+from csi_sense.calibration.profile import Take, Takes
+from csi_sense.calibration.progress import Change, Progress
+from csi_sense.errors import CsiSenseError
+from csi_sense.pipeline import Model
+from csi_sense.pipeline.links import followed
+from csi_sense.service.client import Client, why_no_signal
+from csi_sense.service.identity import Identity
+from csi_sense.service.tap import PATIENCE_S, Tap, record
+
+EMPTY_ATTEMPTS = 3
+TICK_S = 0.25
+
+
+@dataclass(frozen=True)
+class LiveRecorder:
+    client: Client
+    model: Model
+    identity: Identity
+    sender: int | None
+    tell: Callable[[Progress], object]
+
+    def takes(self, change: Change) -> Takes:
+        self._await_signal()
+        return {
+            label: [self._take(change, Progress("prepare", label=label, step=step, steps=len(change.labels)))]
+            for step, label in enumerate(change.labels, 1)
+        }
+
+    def _await_signal(self) -> None:
+        """So that nobody leaves the room for a sensor that hears nothing."""
+        deadline = time.monotonic() + PATIENCE_S
+        while not (status := self.client.status())["signal"]:
+            if time.monotonic() > deadline:
+                raise CsiSenseError(why_no_signal(status))
+            time.sleep(TICK_S)
+
+    def _take(self, change: Change, step: Progress) -> Take:
+        get_ready, keep_at_it = instructions(step.label or "")
+        recording = replace(step, phase="recording", message=keep_at_it, total_s=change.seconds)
+        for _ in range(EMPTY_ATTEMPTS):
+            self._count_down(replace(step, message=get_ready, total_s=change.delay_s))
+            with Tap(self.client.sockets, decisions=False) as tap:
+                heard = record(
+                    tap, self.client, change.seconds, partial(self._tell_at, recording), self.sender
+                )
+                take = followed(heard, self.sender)
+            if not take:
+                raise CsiSenseError("the packets held no usable signal; run `csi-sense doctor`")
+            if step.label != EMPTY or moving_share(take, self.model) <= CLEAR_MOVEMENT:
+                return [frames.renamed(self.identity.alias) for frames in take]
+            get_ready = "Something moved, so 'empty' is taken again. Keep everybody out of the room."
+        raise CsiSenseError(
+            f"something moved in all {EMPTY_ATTEMPTS} takes of 'empty'; "
+            "look for a fan, a pet, or a person just outside"
+        )
+
+    def _count_down(self, step: Progress) -> None:
+        start = time.monotonic()
+        self.tell(step)
+        while (elapsed_s := time.monotonic() - start) < step.total_s:
+            self._tell_at(step, elapsed_s)
+            time.sleep(min(TICK_S, step.total_s - elapsed_s))
+
+    def _tell_at(self, step: Progress, elapsed_s: float) -> None:
+        self.tell(replace(step, elapsed_s=round(min(elapsed_s, step.total_s), 1)))

@@ -1,0 +1,1 @@
+"""The `csi-sense` command: a module for each subcommand."""

@@ -1,0 +1,59 @@
+"""`csi-sense status`"""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import typer
+
+from csi_sense.cli.common import ConfigOption, JsonOption, StateDirOption, counted, on_off, print_fields
+from csi_sense.service.client import Client, why_no_signal
+from csi_sense.service.config import load_config
+
+CALIBRATION = {
+    "none": "none; `csi-sense calibrate empty` tunes it to this room",
+    "fits": "fits the room",
+    "aged": "the room has changed since; calibrate again for the best results",
+    "other_link": "made on another link; calibrate again",
+}
+
+
+def command(
+    as_json: JsonOption = False, config: ConfigOption = None, state_dir: StateDirOption = None
+) -> None:
+    """Show what the running daemon senses, and its health. Exits 1 if it is not running."""
+    status = Client(load_config(config, state_dir).sockets).status()
+    if as_json:
+        typer.echo(json.dumps(status))
+    else:
+        print_fields(_fields(status))
+
+
+def _fields(status: dict[str, Any]) -> dict[str, object]:
+    health, mqtt, decision, job = status["health"], status["mqtt"], status["decision"], status["job"]
+    fields: dict[str, object] = {"name": status["name"]}
+    if status["signal"] and decision and (link := health["link"]):
+        sender = f"{link['sender']}, {link['band']}"
+        pinned = "pinned" if status["sensing"]["sender"] else "not pinned"
+        fields |= {
+            "activity": f"{decision['activity']} ({decision['confidence']:.0%})",
+            "motion": on_off(decision["motion"]),
+            "presence": on_off(decision["presence"]),
+            "signal": f"{health['packet_rate']:.0f} packets/s from {sender} ({pinned})",
+        }
+    else:
+        fields["signal"] = f"none: {why_no_signal(status)}"
+    broker = f"connected to {mqtt['broker']}" if mqtt["connected"] else mqtt["problem"] or "connecting"
+    fields |= {
+        "frames": f"{health['frames_received']:,} received, {health['frames_dropped']:,} dropped",
+        "skipped": counted(health["skipped"]),
+        "classes": f"{', '.join(status['labels'])} (model {status['model']})",
+        "calibration": CALIBRATION[health["calibration"]["state"]],
+        "mqtt": broker if mqtt["broker"] else "no broker is set",
+    }
+    if job and job["phase"] != "done":
+        fields["calibrating"] = f"{job['phase']}: {job['message']}"
+    if health["problems"]:
+        fields["problems"] = "; ".join(health["problems"])
+    return fields

@@ -1,0 +1,1 @@
+"""From decisions to MQTT topics, and the device that Home Assistant makes of them."""

@@ -1,0 +1,135 @@
+"""Keeps the broker's retained topics true: on each change, and all over again after an outage."""
+
+from __future__ import annotations
+
+import json
+import logging
+import random
+import time
+from collections.abc import Callable
+from typing import Any
+
+from csi_sense.mqtt.connection import Connection
+from csi_sense.mqtt.controls import LONGEST_STATE, Ask, Controls
+from csi_sense.mqtt.discovery import discovery_message
+from csi_sense.mqtt.topics import OFFLINE, ONLINE, base_topic, sensed
+from csi_sense.service.config import Config
+from csi_sense.service.saved import SavedState
+
+log = logging.getLogger(__name__)
+
+HEALTH_S = 3.5
+NUMBERS_S = 300.0
+"""Home Assistant stores every change, so it gets the fast-changing numbers only this often."""
+
+
+class Publisher:
+    def __init__(
+        self, config: Config, device_id: str, saved: SavedState, ask: Ask, wake: Callable[[], object]
+    ) -> None:
+        self._name, self._base, self._device_id = config.name, base_topic(config.name), device_id
+        self._saved, self._ask, self._controls = saved, ask, Controls(ask)
+        prefix = config.mqtt.discovery_prefix
+        self._birth_topic = f"{prefix}/status"
+        self._discovery_topic = f"{prefix}/device/{device_id}/config" if config.mqtt.discovery else None
+        subscriptions = [self._birth_topic, f"{self._base}/set/+"] if config.mqtt.discovery else []
+        self.connection = Connection(config.mqtt, device_id, wake, subscriptions)
+        self._retained: dict[str, str] = {}
+        self._sensed = sensed(False, None)
+        self._announced: list[str] | None = None
+        self._diagnostics: dict[str, Any] = {}
+        self._numbers: dict[str, Any] = {}
+        self._connections, self._problem = 0, self.connection.problem
+        self._health_due = self._numbers_due = 0.0
+        self._repeat_due = float("inf")
+        self.connection.start(will=(f"{self._base}/availability", OFFLINE))
+
+    def report(self, signal: bool, decision: dict[str, Any] | None) -> None:
+        if (states := sensed(signal, decision)) != self._sensed:
+            self._sensed = states
+            self._retain_sensed()
+            self._send_state(decision)
+
+    def attend(self, changed: bool) -> None:
+        """Do what is due. `changed` says that labels, settings or a calibration's phase may be new."""
+        now, connection = time.monotonic(), self.connection
+        if connection.problem != self._problem:
+            self._problem = connection.problem
+            if self._problem:
+                log.warning("Not publishing: %s", self._problem)
+        while connection.inbox:
+            self._obey(*connection.inbox.popleft())
+            changed = True
+        fresh = connection.connections != self._connections
+        if fresh:
+            self._connections = connection.connections
+            log.info("Connected to the broker %s", connection.broker)
+        if fresh or now >= self._repeat_due:
+            self._say_everything()
+        elif connection.connected and (changed or now >= self._health_due):
+            self._refresh()
+
+    def close(self) -> None:
+        self.report(False, None)
+        self.connection.close()
+
+    def _obey(self, topic: str, text: str) -> None:
+        if topic != self._birth_topic:
+            self._controls.obey(topic.rpartition("/")[2], text, self._ask({"ask": "status"}))
+        elif text == ONLINE:
+            # Home Assistant has restarted, and every device it knows is about to answer.
+            self._repeat_due = min(self._repeat_due, time.monotonic() + random.uniform(0.2, 2))
+
+    def _say_everything(self) -> None:
+        self._retained.clear()
+        self._announced, self._repeat_due, self._health_due = None, float("inf"), 0.0
+        self._refresh()
+        self._retain_sensed()
+        self._retain(f"{self._base}/availability", ONLINE)
+        # What an earlier name or discovery prefix left behind would look like a dead sensor for ever.
+        for topic in set(self._saved.retained_topics) - set(self._retained):
+            self.connection.publish(topic, "", retain=True)
+        self._saved.note_retained_topics(sorted(self._retained))
+
+    def _refresh(self) -> None:
+        status = self._ask({"ask": "status"})
+        if self._discovery_topic:
+            if status["labels"] != self._announced:
+                self._announced = status["labels"]
+                message = discovery_message(self._name, self._device_id, status["version"], status["labels"])
+                self._retain(self._discovery_topic, json.dumps(message))
+            self._retain(f"{self._base}/controls", json.dumps(self._controls.state(status)))
+            self._retain(f"{self._base}/diagnostics", json.dumps(self._slow_diagnostics(status)))
+        if time.monotonic() >= self._health_due:
+            self._health_due = time.monotonic() + HEALTH_S
+            self.connection.publish(f"{self._base}/health", json.dumps(status["health"]))
+            self._send_state(status["decision"])
+
+    def _slow_diagnostics(self, status: dict[str, Any]) -> dict[str, Any]:
+        health, link = status["health"], status["health"]["link"]
+        diagnostics = {
+            "link": f"{link['sender']} ({link['band']})" if link and status["signal"] else None,
+            "calibration": health["calibration"]["state"],
+            "problem": "; ".join(health["problems"])[:LONGEST_STATE] or "OK",
+        }
+        if diagnostics != self._diagnostics or time.monotonic() >= self._numbers_due:
+            self._diagnostics, self._numbers_due = diagnostics, time.monotonic() + NUMBERS_S
+            fit = health["calibration"]["fit"]
+            self._numbers = {
+                "packet_rate": round(health["packet_rate"]),
+                "calibration_fit": None if fit is None else round(100 * fit),
+            }
+        return {**diagnostics, **self._numbers}
+
+    def _send_state(self, decision: dict[str, Any] | None) -> None:
+        if decision:
+            self.connection.publish(f"{self._base}/state", json.dumps(decision))
+
+    def _retain_sensed(self) -> None:
+        for leaf, payload in self._sensed.items():
+            self._retain(f"{self._base}/{leaf}", payload)
+
+    def _retain(self, topic: str, payload: str) -> None:
+        if self._retained.get(topic) != payload:
+            self._retained[topic] = payload
+            self.connection.publish(topic, payload, retain=True)

@@ -1,0 +1,93 @@
+"""The YAML form of the settings."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import yaml
+
+from csi_sense.errors import CsiSenseError, explained
+from csi_sense.service.config import PARSERS, parse_path
+
+EXAMPLE = Path(__file__).with_name("config.example.yaml")
+LARGEST_BYTES = 2**16
+SECTIONS = {key.partition(".")[0] for key in PARSERS if "." in key}
+
+
+def read_values(path: Path) -> dict[str, str]:
+    """The keys that a file sets, such as `mqtt.broker`, with their text. Paths start at the file's folder."""
+    with explained(f"{path}"), path.open("rb") as file:
+        values = parse_values(file.read(LARGEST_BYTES + 1))
+    for key, text in values.items():
+        is_path = PARSERS[key] is parse_path or (key == "model" and text.endswith(".tflite"))
+        if is_path and not text.startswith("~"):
+            values[key] = str(path.absolute().parent / text)
+    return values
+
+
+def parse_values(content: bytes) -> dict[str, str]:
+    if len(content) > LARGEST_BYTES:
+        raise CsiSenseError(f"a config file may be {LARGEST_BYTES // 1024} kB at most")
+    try:
+        # Values stay text: YAML would read 10:20:30:40:50:00 as a number, and a room called "no" as false.
+        root = yaml.compose(content, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise CsiSenseError(f"line {line}: not valid YAML: {error.problem}") from error
+    except yaml.YAMLError as error:
+        raise CsiSenseError("not plain text; save it as UTF-8") from error
+    except (RecursionError, ValueError, OverflowError) as error:
+        raise CsiSenseError("not valid YAML: nested too deeply, or a bad escape") from error
+    values: dict[str, str] = {}
+    for key, node in _entries(root, ""):
+        if not isinstance(node, yaml.ScalarNode):
+            raise _at(node, f"{key} takes a single value")
+        if key in values:
+            raise _at(node, f"{key} is set twice")
+        if not _is_blank(node):
+            values[key] = node.value.strip()
+    return values
+
+
+def _entries(node: yaml.Node | None, section: str) -> Iterator[tuple[str, yaml.Node]]:
+    if node is None or _is_blank(node):
+        return
+    if not isinstance(node, yaml.MappingNode):
+        raise _at(node, f"expected `key: value` lines{section and f' under {section[:-1]}'}")
+    for name, value in node.value:
+        if not isinstance(name, yaml.ScalarNode):
+            raise _at(name, "expected the name of a key")
+        key = section + name.value.lower()
+        if key in SECTIONS:
+            yield from _entries(value, f"{key}.")
+        elif key in PARSERS:
+            yield key, value
+        else:
+            misplaced = [known for known in PARSERS if known.rpartition(".")[2] == name.value.lower()]
+            close = misplaced or difflib.get_close_matches(key[:80], [*PARSERS, *SECTIONS], n=1)
+            raise _at(name, f"unknown key {key[:80]!r}" + (f"; did you mean {close[0]}?" if close else ""))
+
+
+def _is_blank(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and (node.tag.endswith(":null") or not node.value.strip())
+
+
+def _at(node: yaml.Node, problem: str) -> CsiSenseError:
+    return CsiSenseError(f"line {node.start_mark.line + 1}: {problem}")
+
+
+def config_text(values: Mapping[str, object]) -> str:
+    """The commented example, with these keys set. None leaves a key at its default."""
+    text = EXAMPLE.read_text(encoding="utf-8")
+    for key, value in values.items():
+        if value is not None:
+            leaf = key.rpartition(".")[2]
+            line = re.search(rf"^ *(# {leaf}: .*)$", text, re.MULTILINE)
+            assert line, f"the example lacks {key}"
+            quoted = json.dumps(str(value), ensure_ascii=False)
+            text = f"{text[: line.start(1)]}{leaf}: {quoted}{text[line.end(1) :]}"
+    return text

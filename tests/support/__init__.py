@@ -1,0 +1,1 @@
+"""Real brokers, daemons and packets for the tests and benchmarks."""
