@@ -1,0 +1,54 @@
+"""Learns one cue: a metric in which each label's windows are close, and a few prototypes a label."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.classes import Cue
+
+WINDOWS_A_PROTOTYPE = 12
+MOST_PROTOTYPES = 6
+REFINEMENTS = 5
+
+
+def whitening(groups: Sequence[Floats], shrinkage: float) -> Floats:
+    """Half a minute holds few independent windows, so the covariance is pulled towards a sphere."""
+    covariance = np.mean([np.cov(group, rowvar=False, bias=True) for group in groups], axis=0)
+    size = len(covariance)
+    sphere = np.eye(size) * (np.trace(covariance) / size + 1e-12)
+    power, axes = np.linalg.eigh((1 - shrinkage) * covariance + shrinkage * sphere)
+    return np.asarray(axes / np.sqrt(power * size), np.float32)
+
+
+def centres(points: Floats, most: int = MOST_PROTOTYPES) -> Floats:
+    """k-means, started from consecutive stretches so that the result is always the same."""
+    count = int(np.clip(len(points) // WINDOWS_A_PROTOTYPE, 1, most))
+    nearest = np.arange(len(points)) * count // len(points)
+    for _ in range(REFINEMENTS):
+        found = np.array([points[nearest == index].mean(axis=0) for index in np.unique(nearest)])
+        nearest = (np.square(found).sum(axis=1) - 2 * points @ found.T).argmin(axis=1)
+    return found
+
+
+def cue_of(projection: Floats, prototypes: Sequence[Floats], spread: Floats | None = None) -> Cue:
+    starts = np.cumsum([0, *map(len, prototypes[:-1])])
+    usual = np.ones(len(prototypes), np.float32) if spread is None else spread
+    return Cue(projection, np.concatenate(prototypes), starts, usual)
+
+
+def learn(groups: Sequence[Floats], columns: slice, shrinkage: float, most: int = MOST_PROTOTYPES) -> Cue:
+    """From each label's rows of features, of which the cue sees only these columns."""
+    part = whitening([group[:, columns] for group in groups], shrinkage)
+    projection = np.zeros((groups[0].shape[1], len(part)), np.float32)
+    projection[columns] = part
+    return cue_of(projection, [centres(group @ projection, most) for group in groups])
+
+
+def rescaled(cue: Cue, own_distances: Sequence[Floats]) -> Cue:
+    """The same cue, in units of how far unseen windows really lay from their label."""
+    usual = np.array([np.median(distances) for distances in own_distances], np.float32) + 1e-6
+    unit = np.median(usual)
+    # A label that happened to be steady for half a minute will not stay so.
+    spread = np.maximum(usual / unit, 0.1) ** 0.75
+    return Cue(cue.projection / unit**0.5, cue.prototypes / unit**0.5, cue.starts, spread)

@@ -1,0 +1,108 @@
+"""Prototype matching: how well each label explains a window."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.links import Link
+from csi_sense.pipeline.motion import THRESHOLD
+
+EMPTY, STANDING, UNKNOWN = "empty", "standing", "unknown"
+DEFAULT_LABELS = (EMPTY, STANDING, "walking", "jumping", "moving")
+
+MOVEMENT, PLACE, SHAPE, DETAIL = "movement", "place", "shape", "detail"
+WEIGHTS = {MOVEMENT: 3.0, PLACE: 6.0, SHAPE: 1.5, DETAIL: 1.5}
+NEARNESS = 0.5
+"""Distances below this share of the usual one are luck, not a better match."""
+FITS_WITHIN = 4.0
+UNKNOWN_BEYOND = 4.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Cue:
+    """One view of a window, in which a label's own windows lie at a squared distance of about 1."""
+
+    projection: Floats
+    prototypes: Floats
+    starts: NDArray[np.intp]
+    """Each label's first prototype."""
+    spread: Floats
+    """For each label, the usual squared distance of its own windows."""
+
+    def distances(self, features: Floats) -> Floats:
+        """From each row of features to each label's nearest prototype."""
+        offsets = (features @ self.projection)[..., None, :] - self.prototypes
+        return np.minimum.reduceat(np.square(offsets).sum(axis=-1), self.starts, axis=-1)
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    evidence: Floats
+    """Log odds, up to a constant, for each label."""
+    strangeness: float
+    """Above 1, the window is like none of them."""
+    fit: float | None
+    """0 to 1: whether the room still has a fingerprint that it had in calibration."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Classes:
+    labels: tuple[str, ...]
+    cues: Mapping[str, Cue]
+    """MOVEMENT holds anywhere. PLACE (where the movement shows), and the fingerprint's SHAPE and DETAIL,
+    hold only while the room is as it was."""
+    taught: tuple[str, ...] = ()
+    """The labels recorded in this room. The others are the model's defaults."""
+    link: Link | None = None
+    threshold: float = THRESHOLD
+    sharpness: float = 1.0
+    """Scales evidence so that confidence matches how often held-out calibration time was right."""
+
+    def match(self, embedding: Floats, fingerprint: Floats | None) -> Match:
+        """Without a fingerprint, as on another link, only the kind of movement counts."""
+        movement = self.cues[MOVEMENT]
+        distances = movement.distances(embedding)
+        evidence = _evidence(MOVEMENT, distances)
+        strangeness = float((distances / movement.spread).min()) / UNKNOWN_BEYOND
+        if fingerprint is None or SHAPE not in self.cues:
+            return Match(self.sharpness * evidence, strangeness, None)
+        seen = {name: self.cues[name].distances(fingerprint) for name in (SHAPE, DETAIL)}
+        fits = {name: _fit(seen[name] / self.cues[name].spread) for name in seen}
+        if PLACE in self.cues:
+            evidence += max(fits.values()) * _evidence(PLACE, self.cues[PLACE].distances(embedding))
+            evidence += sum(fits[name] * _evidence(name, seen[name]) for name in seen)
+        return Match(self.sharpness * evidence, strangeness, min(fits.values()))
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        arrays = {f"{n}.{f.name}": getattr(cue, f.name) for n, cue in self.cues.items() for f in fields(Cue)}
+        return arrays | {
+            "labels": np.array(self.labels, str),
+            "taught": np.array(self.taught, str),
+            "link": np.array(astuple(self.link) if self.link else (), np.int64),
+            "scalars": np.array([self.threshold, self.sharpness]),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Classes:
+        names = [name for name in WEIGHTS if name == MOVEMENT or f"{name}.spread" in arrays]
+        cues = {name: Cue(*(arrays[f"{name}.{f.name}"] for f in fields(Cue))) for name in names}
+        labels, taught, link = (tuple(arrays[name].tolist()) for name in ("labels", "taught", "link"))
+        if len(cues[MOVEMENT].starts) != len(labels) or len(link) not in (0, len(fields(Link))):
+            raise ValueError("the arrays do not belong together")
+        threshold, sharpness = arrays["scalars"].tolist()
+        return cls(labels, cues, taught, Link(*link) if link else None, threshold, sharpness)
+
+
+def _evidence(cue: str, distances: Floats) -> Floats:
+    """Heavy-tailed, so that a cue far from every label has little say."""
+    return np.asarray(-WEIGHTS[cue] * np.log(distances + NEARNESS))
+
+
+def _fit(distances: Floats) -> float:
+    return 1 / (1 + (float(distances.min()) / FITS_WITHIN) ** 3)

@@ -1,0 +1,189 @@
+"""Sorts frames into links and picks the one to follow. Two links never share a window."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csi_sense.capture.frames import Frames
+from csi_sense.pipeline.bands import shape_of, shapes
+from csi_sense.pipeline.basis import Basis, basis_for
+from csi_sense.pipeline.hops import HOP_S, MAX_FRAMES_PER_HOP, Hop, all_hops
+
+MAX_RATE_HZ = 200
+"""Bodies put nothing above this rate, so faster links are thinned."""
+MAX_SOURCES_PER_HOP = 8
+MIN_RATE_HZ = 3.0
+RATE_MEMORY_HOPS = 20
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Link:
+    sender: int
+    stream: int
+    chanspec: int
+    bins: int
+    shape: int
+
+    @property
+    def live(self) -> NDArray[np.bool_]:
+        return shapes(self.bins)[self.shape].live
+
+    @property
+    def basis(self) -> Basis:
+        return basis_for(self.bins, self.shape)
+
+    @property
+    def width_mhz(self) -> int:
+        return 20 * len(shapes(self.bins)[self.shape].channels)
+
+    @property
+    def band(self) -> str:
+        return f"{self.width_mhz} MHz, {self.live.sum()} bins"
+
+    def describe(self) -> str:
+        stream = f" stream {self.stream}" if self.stream else ""
+        return f"{self.sender.to_bytes(6).hex(':')}{stream} ({self.band})"
+
+    def as_dict(self) -> dict[str, str | int]:
+        sender = self.sender.to_bytes(6).hex(":")
+        return {"sender": sender, "stream": self.stream, "chanspec": self.chanspec, "band": self.band}
+
+
+@dataclass(frozen=True, slots=True)
+class Packets:
+    """One link's share of a hop."""
+
+    frames: Frames
+    amplitude: NDArray[np.float32]
+    """Every bin of each frame, the dead ones too."""
+    count: float
+    """How many there were before thinning."""
+
+
+def _merged(batches: list[Frames]) -> list[Frames]:
+    if len(batches) == 1:
+        return batches
+    by_length: dict[int, list[Frames]] = {}
+    for batch in batches:
+        by_length.setdefault(batch.payloads.shape[1], []).append(batch)
+    return [
+        Frames(np.concatenate([b.time for b in alike]), np.concatenate([b.payloads for b in alike]))
+        for alike in by_length.values()
+    ]
+
+
+def _groups(keys: NDArray[np.integer], first: NDArray[np.bool_] | None = None) -> list[NDArray[np.intp]]:
+    """The rows of each of the commonest keys, led by the key of any row marked `first`."""
+    if (keys == keys[0]).all():
+        return [np.arange(len(keys))]
+    values, counts = np.unique(keys, return_counts=True)
+    if first is not None:
+        counts += len(keys) * np.isin(values, keys[first])
+    commonest = values[np.argsort(-counts, kind="stable")[:MAX_SOURCES_PER_HOP]]
+    return [np.flatnonzero(keys == value) for value in commonest]
+
+
+def split(
+    hop: Hop, skipped: Counter[str], pinned: int | None = None, favoured: int | None = None
+) -> dict[Link, Packets]:
+    """The hop's usable frames by link. In a crowd of senders, the `favoured` one is always looked at."""
+    found: dict[Link, Packets] = {}
+    if hop.count > MAX_FRAMES_PER_HOP:
+        skipped["over_rate_limit"] += hop.count - MAX_FRAMES_PER_HOP
+    for frames in _merged(hop.batches):
+        if pinned is not None and not (wanted := frames.sender == pinned).all():
+            skipped["other_sender"] += int((~wanted).sum())
+            if not len(frames := frames[wanted]):
+                continue
+        sender, stream, chanspec = frames.sender, frames.stream, frames.chanspec
+        keys = (sender << np.uint64(16) | chanspec) ^ (stream.astype(np.uint64) << np.uint64(58))
+        sources = _groups(keys, None if favoured is None else sender == favoured)
+        if crowded_out := len(frames) - sum(map(len, sources)):
+            skipped["other_link"] += crowded_out
+        for rows in sources:
+            source = int(sender[rows[0]]), int(stream[rows[0]]), int(chanspec[rows[0]]), frames.bins
+            for shape, packets in _by_shape(frames, rows, hop.end, skipped):
+                found[Link(*source, shape)] = packets
+    return found
+
+
+def _by_shape(
+    frames: Frames, rows: NDArray[np.intp], end: float, skipped: Counter[str]
+) -> Iterator[tuple[int, Packets]]:
+    cell = ((frames.time[rows] - end) * MAX_RATE_HZ) // 1
+    frames = frames[rows[np.concatenate(([True], cell[1:] != cell[:-1]))][: int(MAX_RATE_HZ * HOP_S)]]
+    stands_for = len(rows) / len(frames)
+    amplitude = frames.amplitude()
+    shape = shape_of(amplitude)
+    for alike in _groups(shape):
+        index = int(shape[alike[0]])
+        live = amplitude[alike][:, shapes(frames.bins)[index].live]
+        # All-zero and saturated frames are flat, which no real channel is.
+        usable = alike[live.max(axis=1) > 1.001 * live.min(axis=1)]
+        if len(usable) < len(alike):
+            skipped["flat"] += round((len(alike) - len(usable)) * stands_for)
+        if len(usable) == len(frames):
+            yield index, Packets(frames, amplitude, len(rows))
+        elif len(usable):
+            yield index, Packets(frames[usable], amplitude[usable], len(usable) * stands_for)
+
+
+class LinkTracker:
+    """Follows the link that is steadiest and widest, and changes only for a clearly better one."""
+
+    def __init__(self) -> None:
+        self.link: Link | None = None
+        self.is_preferred: Callable[[Link], bool] = lambda link: False
+        self._steady_rate: dict[Link, float] = {}
+        self._hops = 0
+
+    def forget(self) -> None:
+        self.link, self._steady_rate, self._hops = None, {}, 0
+
+    def update(self, heard: dict[Link, Packets]) -> Link | None:
+        self._hops += 1
+        weight = 1 / min(self._hops, RATE_MEMORY_HOPS)
+        rates = {link: rate * (1 - weight) for link, rate in self._steady_rate.items() if rate > 0.01}
+        for link, packets in heard.items():
+            # Capped for each hop, so that a burst cannot outvote a steady sender.
+            rates[link] = rates.get(link, 0) + weight * min(len(packets.frames) / HOP_S, 50)
+        self._steady_rate = rates
+        self.link = max(rates, key=self._merit, default=None)
+        return self.link
+
+    def _merit(self, link: Link) -> float:
+        rate = self._steady_rate[link]
+        merit = rate * float((link.width_mhz / 20) ** 0.25)
+        if rate >= MIN_RATE_HZ and self.is_preferred(link):
+            merit *= 100
+        settled = self._hops > 4
+        return merit * (2 if link == self.link and settled else 1)
+
+
+def _split_all(batches: Iterable[Frames], sender: int | None) -> Iterator[dict[Link, Packets]]:
+    return (split(hop, Counter(), sender) for hop in all_hops(batches))
+
+
+def survey(batches: Iterable[Frames]) -> dict[Link, int]:
+    """Usable frames by link, busiest first."""
+    counts: dict[Link, float] = {}
+    for heard in _split_all(batches, None):
+        for link, packets in heard.items():
+            counts[link] = counts.get(link, 0) + packets.count
+    return {link: round(counts[link]) for link in sorted(counts, key=lambda link: -counts[link])}
+
+
+def followed(batches: Iterable[Frames], sender: int | None = None) -> list[Frames]:
+    """The frames that the pipeline would use of the link it follows longest: all a profile need keep."""
+    tracker = LinkTracker()
+    kept: dict[Link, list[Frames]] = {}
+    votes: Counter[Link] = Counter()
+    for heard in _split_all(batches, sender):
+        for link, packets in heard.items():
+            kept.setdefault(link, []).append(packets.frames)
+        if (chosen := tracker.update(heard)) is not None:
+            votes[chosen] += 1
+    return _merged(kept[votes.most_common(1)[0][0]]) if votes else []

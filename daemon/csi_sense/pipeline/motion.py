@@ -1,0 +1,76 @@
+"""Whether anything is moving. It needs no model and no labels."""
+
+from collections import deque
+
+import numpy as np
+
+from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.settings import Sensing
+
+THRESHOLD = 0.055
+LOWEST_THRESHOLD = 0.6 * THRESHOLD
+HIGHEST_THRESHOLD = 3 * THRESHOLD
+"""However restless the empty room, a walk near the link must still be seen."""
+STAYS_ON = 0.8
+NOISE_MARGIN = 1.5
+FLOOR_BLOCK_HOPS = round(5 / HOP_S)
+FLOOR_BLOCKS = 120
+
+
+def movement_in(slots: Floats, noise_power: float) -> float:
+    """The strength of change at 3 to 9 Hz, weighted by its share of all change.
+
+    A body crosses several wavelengths a second. Drift, breathing and far-off movement can be as strong,
+    but are slower.
+    """
+    bend = slots[4:] - 2 * slots[2:-2] + slots[:-4]
+    power = float(np.square(bend).sum()) / len(bend) - NOISE_MARGIN * 6 * noise_power
+    return max(power, 0) / float(np.square(slots).sum() / len(slots) + 1e-12) ** 0.5
+
+
+def threshold_for(quiet: Floats) -> float:
+    """The threshold for a room whose movement, while empty, was this."""
+    usual, peak = np.quantile(quiet, [0.5, 0.95])
+    return float(np.clip(max(2.5 * usual, 1.5 * peak), LOWEST_THRESHOLD, HIGHEST_THRESHOLD))
+
+
+class Floor:
+    """The calmest five seconds of the last ten minutes: a fan or a noisy link, but not a person."""
+
+    def __init__(self) -> None:
+        self.level = 0.0
+        self._block: list[float] = []
+        self._blocks: deque[float] = deque(maxlen=FLOOR_BLOCKS)
+
+    def update(self, movement: float) -> None:
+        self._block.append(movement)
+        if len(self._block) == FLOOR_BLOCK_HOPS:
+            self._blocks.append(sum(self._block) / FLOOR_BLOCK_HOPS)
+            self._block.clear()
+            if len(self._blocks) == FLOOR_BLOCKS:
+                self.level = min(self._blocks)
+
+
+class MotionDetector:
+    def __init__(self) -> None:
+        self.strength = 0.0
+        """The latest movement over the threshold, before sensitivity."""
+        self.moving = False
+        """In this window, without the off-delay."""
+        self._still_s = np.inf
+        self._floor = Floor()
+
+    @property
+    def level(self) -> float:
+        return self.strength / (1 + self.strength)
+
+    def update(self, movement: float, threshold: float, sensing: Sensing) -> None:
+        self._floor.update(movement)
+        self.strength = movement / min(max(threshold, 2.5 * self._floor.level), HIGHEST_THRESHOLD)
+        needed = 16 ** (0.5 - sensing.sensitivity)
+        self.moving = self.strength > needed * (STAYS_ON if self.is_on(sensing) else 1)
+        self._still_s = 0 if self.moving else self._still_s + HOP_S
+
+    def is_on(self, sensing: Sensing) -> bool:
+        return self._still_s <= sensing.motion_off_delay_s

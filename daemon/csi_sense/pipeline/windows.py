@@ -1,0 +1,94 @@
+"""Turns the ring's packets into the 50 × 240 window, and the few measures taken beside it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csi_sense.pipeline.basis import COLUMNS, Basis, Floats
+from csi_sense.pipeline.denoise import steady_rows, without_hopping, without_steps
+from csi_sense.pipeline.links import Link
+from csi_sense.pipeline.motion import movement_in
+from csi_sense.pipeline.ring import SPAN_S, Stretch
+
+SLOTS = 50
+CONTRACT = {
+    "kind": "time-slots",
+    "shape": [SLOTS, COLUMNS],
+    "span_s": SPAN_S,
+    "normalisation": "relative-change",
+    "version": 1,
+}
+"""What a model must have been trained on. Any change to the window raises the version."""
+
+FEWEST_SLOTS = 6
+FADE_FLOOR = 0.1
+"""Keeps the noise in a faded bin from being taken for change."""
+PRE_EMPHASIS = 0.7
+"""Slow change is far stronger than fast, and would use up the model's eight bits."""
+LEVEL_KEPT = 0.3
+"""Levels span a hundredfold; raised to this power they fit, and the model can still read them."""
+USUAL_LEVEL = 0.03
+LIMIT = 8.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Snapshot:
+    time: float
+    link: Link
+    window: Floats
+    """How each column changed in each slot. A row's mean is the change too fast for the slots."""
+    movement: float
+    sway: Floats
+    """The second half of the window less the first, which follows a breath."""
+    fingerprint: Floats
+    """The standing shape of the band, smoothest ripples first."""
+
+
+def snapshot(packets: Stretch, link: Link, end: float) -> Snapshot | None:
+    """None when too few slots have a packet."""
+    if len(packets.time) < FEWEST_SLOTS:
+        return None
+    basis = link.basis
+    steady = steady_rows(packets.coefficients)
+    slot = np.maximum.accumulate(((packets.time[steady] - end) * (SLOTS / SPAN_S) + SLOTS).astype(np.intp))
+    counts = np.bincount(slot.clip(0, SLOTS - 1), minlength=SLOTS)
+    filled = np.flatnonzero(counts)
+    if len(filled) < FEWEST_SLOTS:
+        return None
+    counts = counts[filled]
+    smooth, noise = without_hopping(packets.coefficients[steady], basis.smooth)
+    means = np.add.reduceat(smooth, counts.cumsum() - counts) / counts[:, None].astype(np.float32)
+    scatter = float(np.square(smooth - means.repeat(counts, axis=0)).sum())
+    fast = max(scatter / max(len(smooth) - len(filled), 1) - noise, 0) ** 0.5
+    slots = _spread(without_steps(means), filled)
+    amplitude = packets.amplitude_sum / len(packets.time)
+    return Snapshot(
+        end,
+        link,
+        _window(slots, fast, amplitude, basis),
+        movement_in(slots, noise * float((1 / counts).mean())),
+        slots[SLOTS // 2 :].mean(axis=0),
+        np.log(amplitude + FADE_FLOOR / 5) @ basis.ripples,
+    )
+
+
+def _spread(means: Floats, filled: NDArray[np.intp]) -> Floats:
+    """Every slot, the empty ones interpolated, about a mean of zero."""
+    if len(filled) < SLOTS:
+        at = np.interp(np.arange(SLOTS), filled, np.arange(len(filled)))
+        before = np.minimum(at.astype(np.intp), len(filled) - 2)
+        share = (at - before).astype(np.float32)[:, None]
+        means = means[before] * (1 - share) + means[before + 1] * share
+    return np.asarray(means - means.mean(axis=0))
+
+
+def _window(slots: Floats, fast: float, amplitude: Floats, basis: Basis) -> Floats:
+    ripples = basis.ripples[:, : basis.smooth]
+    # Change as a share of each bin's own level is the same behind any fixed filter.
+    relative = slots @ ((ripples.T * (len(ripples) / (amplitude + FADE_FLOOR))) @ ripples)
+    change = relative - PRE_EMPHASIS * np.concatenate([relative[:1], relative[:-1]])
+    level = (float(np.square(change).sum()) / SLOTS + fast**2 / 4 + 1e-10) ** 0.5
+    gain = (level / USUAL_LEVEL) ** LEVEL_KEPT / level
+    window: Floats = (gain * change) @ basis.columns + gain * fast / 2
+    return window.clip(-LIMIT, LIMIT, out=window)

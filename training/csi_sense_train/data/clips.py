@@ -1,0 +1,39 @@
+"""A labelled recording, whatever its source."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csi_sense.capture.frames import Frames
+from csi_sense.capture.recordings import find_recordings
+from csi_sense.pipeline.bands import shapes
+from csi_sense.pipeline.links import followed
+
+USUAL_AMPLITUDE = 1000
+
+
+@dataclass(frozen=True)
+class Clip:
+    label: str
+    frames: list[Frames]
+    room: str
+    person: str = ""
+
+
+def frames_of(time: NDArray[np.float64], amplitude: NDArray[np.floating]) -> Frames:
+    """The 52 live amplitudes of a 20 MHz link, in frequency order, as Nexmon frames."""
+    csi = np.zeros((len(time), 64), np.complex64)
+    level = np.maximum(amplitude.mean(axis=1, keepdims=True), 1e-9)
+    csi[:, shapes(64)[0].live] = amplitude * (USUAL_AMPLITUDE / level)
+    return Frames.from_csi(time, csi)
+
+
+def own_clips(folder: Path) -> Iterator[Clip]:
+    """A folder of `<label>/*.pcap`, as `csi-sense record` writes it."""
+    for recording in find_recordings(folder):
+        notes = recording.notes()
+        room = notes.get("room", folder.name)
+        yield Clip(recording.label, followed(recording.frames()), room, notes.get("person", ""))
