@@ -109,8 +109,8 @@ def _build_environment(host: Host) -> Path:
                 CHECKOUT / name, Path(copy, name)
             )
         try:
-            host.run(sys.executable, "-m", "venv", str(environment), timeout_s=300)
-            pip = str(environment / "bin/pip")
+            host.run(sys.executable, "-m", "venv", str(host.path(environment)), timeout_s=300)
+            pip = str(host.path(environment) / "bin/pip")
             host.run(
                 pip,
                 "install",

@@ -1,12 +1,20 @@
+import os
 import socket
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
+from csi_sense.demo.stage import free_port
 from csi_sense.errors import CsiSenseError
 from csi_sense.radio.traffic import ping
+from csi_sense.service.client import Client
+from csi_sense.service.config import load_config
 from csi_sense.service.config_file import config_text
 from pi.air import Air
 from pi.standin import Pi
+from support.processes import BIN, wait_for
 
 
 @pytest.fixture
@@ -36,9 +44,7 @@ def air(pi):
 @pytest.fixture
 def configure(pi, air, tmp_path_factory, monkeypatch):
     """Writes the stand-in's config, and puts the air on the UDP port that it listens to."""
-    with socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port(socket.SOCK_DGRAM)
     air.start_udp(port)
     base = {"name": "test", "listen": f"127.0.0.1:{port}", "state_dir": tmp_path_factory.mktemp("state")}
 
@@ -59,3 +65,18 @@ def may_ping():
         ping("127.0.0.1", 1, 0)
     except CsiSenseError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture
+def service(configure):
+    """Starts the daemon on the stand-in's config, as systemd would."""
+    with ExitStack() as stack:
+
+        def start():
+            daemon = stack.enter_context(subprocess.Popen([BIN / "csi-sensed"]))
+            stack.callback(daemon.terminate)
+            client = Client(load_config(Path(os.environ["CSI_SENSE_CONFIG"])).sockets)
+            wait_for(client.running, "the daemon")
+            return client
+
+        yield start

@@ -8,6 +8,8 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from support.processes import BIN
+
 TOOLS = "nexutil ip iw rfkill dmesg modprobe nmcli ss systemctl id update-alternatives".split()  # noqa: SIM905
 FIRMWARE_LINK = "/usr/lib/firmware/cypress/cyfmac43455-sdio.bin"
 STOCK_FILE = "/usr/lib/firmware/cypress/cyfmac43455-sdio-standard.bin"
@@ -118,8 +120,7 @@ class Pi:
 
 def run(command, *arguments, **options):
     """One of the installed commands, which the stand-ins' PATH leaves out."""
-    program = Path(sys.executable).with_name(command)
     options.setdefault("input", "")
     return subprocess.run(
-        [program, *map(str, arguments)], capture_output=True, text=True, timeout=180, **options
+        [BIN / command, *map(str, arguments)], capture_output=True, text=True, timeout=180, **options
     )

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.packets import Tally, find_frames
-from csi_sense.capture.sockets import Receiver, open_socket
+from csi_sense.capture.packets import Tally
+from csi_sense.capture.sockets import listen_for
 from csi_sense.errors import explained
 from csi_sense.radio.senders import Listen
 from csi_sense.service.client import Client
@@ -21,16 +21,9 @@ def countdown(seconds: float) -> Iterator[float]:
 
 
 def from_source(config: Config) -> Listen:
-    address = (config.listen.host, config.listen.port) if config.listen else None
-
     def listen(seconds: float) -> list[Frames]:
-        # Opened each time: nothing stale is queued, and a driver reload replaces the interface.
-        with (
-            explained(f"cannot listen on {config.listen or config.interface}"),
-            open_socket(config.interface, address) as source,
-        ):
-            received = filter(None, map(Receiver(source).receive, countdown(seconds)))
-            return [frames for packets in received for frames in find_frames(packets, Tally())]
+        with explained(f"cannot listen on {config.listen or config.interface}"):
+            return listen_for(seconds, config.interface, config.listen and config.listen[:2], Tally())
 
     return listen
 
