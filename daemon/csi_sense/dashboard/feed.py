@@ -1,0 +1,97 @@
+"""What the page shows, gathered from the daemon by one thread however many browsers watch."""
+
+import base64
+import threading
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from csi_sense.calibration.history import History
+from csi_sense.capture.frames import Frames
+from csi_sense.dashboard import waterfall
+from csi_sense.errors import CsiSenseError
+from csi_sense.names import parse_address
+from csi_sense.pipeline.hops import HOP_S
+from csi_sense.radio.listening import countdown
+from csi_sense.service.client import Client
+from csi_sense.service.config import Config
+from csi_sense.service.tap import Tap
+
+STATUS_EVERY_S = 0.25
+TIMELINE_S = 600.0
+
+
+@dataclass
+class Span:
+    start: float
+    end: float
+    activity: str
+
+
+class Timeline:
+    def __init__(self) -> None:
+        self.spans: deque[Span] = deque()
+
+    def add(self, end: float, activity: str) -> None:
+        if self.spans and end < self.spans[-1].end:  # The Pi's clock was set back.
+            self.spans.clear()
+        last = self.spans[-1] if self.spans else None
+        if last and last.activity == activity and end - last.end < 2 * HOP_S:
+            last.end = end
+        else:
+            self.spans.append(Span(end - HOP_S, end, activity))
+        while self.spans[0].end < end - TIMELINE_S:
+            self.spans.popleft()
+
+
+class Feed:
+    def __init__(self, config: Config) -> None:
+        self.client = Client(config.sockets)
+        self._sockets = config.sockets
+        self._lock = threading.Lock()
+        self._history = History(config.sensing.sender)
+        self._waterfall = waterfall.Waterfall()
+        self._timeline = Timeline()
+        self._status: dict[str, Any] | None = None
+        self._problem = "connecting to the daemon"
+
+    def gather(self, stop: threading.Event) -> None:
+        with Tap(self._sockets, frames=True, decisions=True) as tap:
+            while not stop.is_set():
+                self._ask_status()
+                for message in map(tap.get, countdown(STATUS_EVERY_S)):
+                    if message is not None:
+                        self._take(message)
+
+    def snapshot(self, rows_seen: int) -> dict[str, Any]:
+        with self._lock:
+            return {
+                "status": self._status,
+                "problem": self._problem,
+                "timeline": [vars(span).copy() for span in self._timeline.spans],
+                "timeline_s": TIMELINE_S,
+                "waterfall": {
+                    "count": self._waterfall.count,
+                    "columns": waterfall.COLUMNS,
+                    "rows": base64.b64encode(self._waterfall.since(rows_seen)).decode(),
+                },
+            }
+
+    def span(self, start: float, end: float) -> list[Frames]:
+        with self._lock:
+            return self._history.span(start, end)
+
+    def _ask_status(self) -> None:
+        try:
+            self._status, self._problem = self.client.status(), ""
+        except CsiSenseError as error:
+            self._status, self._problem = None, str(error)
+
+    def _take(self, message: Frames | dict[str, Any]) -> None:
+        with self._lock:
+            if isinstance(message, dict):
+                self._timeline.add(message["time"], message["activity"])
+            else:
+                link = self._status and self._status["health"]["link"]
+                self._history.add(message)
+                self._waterfall.add(message, parse_address(link["sender"]) if link else None)
