@@ -22,8 +22,11 @@ def countdown(seconds: float) -> Iterator[float]:
 
 def from_source(config: Config) -> Listen:
     def listen(seconds: float) -> list[Frames]:
+        end = time.time() + seconds
         with explained(f"cannot listen on {config.listen or config.interface}"):
-            return listen_for(seconds, config.interface, config.listen and config.listen[:2], Tally())
+            heard = listen_for(seconds, config.interface, config.listen and config.listen[:2], Tally())
+        # The last batch runs over, which would inflate the rates.
+        return [frames[frames.time <= end] for frames in heard]
 
     return listen
 
