@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import io
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,6 +33,11 @@ VERSION = 1
 LARGEST_MANIFEST_BYTES = 2**20
 LARGEST_CLASSES_BYTES = 2**26
 LARGEST_TAKES_BYTES = 2**31
+NPY_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..\{'descr': '(?P<type>[<|][biufU]\d+)', "
+    rb"'fortran_order': (?:False|(?P<fortran>True)), 'shape': \((?P<shape>[\d, ]*)\), \} *\n",
+    re.DOTALL,
+)
 
 Take = Sequence[Frames]
 Takes = Mapping[str, Sequence[Take]]
@@ -139,11 +145,14 @@ def _is_label(text: str) -> bool:
 
 
 def _array(content: bytes) -> NDArray[Any]:
-    """Unlike `np.load`, this allocates nothing on the header's word."""
-    file = io.BytesIO(content)
-    np.lib.format.read_magic(file)
-    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(file)
-    return np.frombuffer(bytearray(file.read()), dtype).reshape(shape, order="F" if fortran_order else "C")
+    """Unlike `np.load`, this evaluates no header, and allocates nothing on a header's word."""
+    if not (header := NPY_HEADER.match(content)):
+        raise ValueError("bad array")
+    shape = [int(length) for length in header["shape"].replace(b",", b" ").split()]
+    array = np.frombuffer(bytearray(content[header.end() :]), header["type"].decode())
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise ValueError("bad numbers")
+    return array.reshape(shape, order="F" if header["fortran"] else "C")
 
 
 def pack_takes(takes: Takes) -> bytes:

@@ -101,7 +101,9 @@ class _Source:
     def read(self, size: int) -> bytes:
         if size > LARGEST_BLOCK_BYTES:
             raise CsiSenseError(f"the capture is damaged: it claims a block of {size} bytes")
-        return self._guarded(self._file.read, size)
+        data = self._guarded(self._file.read, size)
+        self.tally.cut_off |= 0 < len(data) < size
+        return data
 
     def read_chunk(self, leftover: bytes) -> bytes:
         pieces, size = [leftover], 0

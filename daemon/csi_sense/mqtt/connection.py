@@ -35,7 +35,7 @@ class _Client(Client):
             except Exception:
                 if self.on_connect_fail:
                     self.on_connect_fail(self, None)
-                time.sleep(LONGEST_RETRY_S)
+                time.sleep(1)
                 self.connect_async(self.host, self.port, self.keepalive)
 
 

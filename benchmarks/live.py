@@ -1,0 +1,129 @@
+"""The running daemon, with a real broker."""
+
+import itertools
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from benchmarks.measures import Row, cpu_s, memory_mb, stream
+from csi_sense.capture.writer import pcap_records
+from csi_sense.demo.stage import free_port
+from support.brokers import Broker
+from support.daemons import TOPICS, Daemon
+
+ROUNDS, ROUND_S = 5, 8
+BARE_LOOP = """
+import socket, sys
+line = socket.socket(type=socket.SOCK_DGRAM)
+line.bind(("127.0.0.1", int(sys.argv[1])))
+while True:
+    line.recv(2048)
+"""
+
+
+@contextmanager
+def running(scratch: Path, udp: bool = True) -> Iterator[tuple[Daemon, Broker]]:
+    with ExitStack() as stack:
+        stack.callback((broker := Broker(scratch).start()).stop)
+        stack.callback((daemon := Daemon(scratch, broker, udp).start()).stop)
+        daemon.wait(lambda status: status["mqtt"]["connected"])
+        time.sleep(2)
+        yield daemon, broker
+
+
+def send(port: int, rate_hz: int, seconds: float) -> int:
+    """Evenly spaced, as a router's packets are. Returns how many."""
+    payloads = itertools.cycle([bytes(row) for frames in stream(1000, 30) for row in frames.payloads])
+    total, start = round(rate_hz * seconds), time.monotonic()
+    with socket.socket(type=socket.SOCK_DGRAM) as line:
+        for number in range(total):
+            if (early_s := start + number / rate_hz - time.monotonic()) > 0:
+                time.sleep(early_s)
+            line.sendto(next(payloads), ("127.0.0.1", port))
+    assert time.monotonic() - start < seconds * 1.05, "this machine could not send that fast"
+    return total
+
+
+def cpu(scratch: Path) -> Iterator[Row]:
+    def ms_a_second(pid: int, port: int, rate_hz: int = 1000) -> float:
+        send(port, rate_hz, 2)
+        before = cpu_s(pid)
+        send(port, rate_hz, ROUND_S)
+        return (cpu_s(pid) - before) / ROUND_S * 1000
+
+    port = free_port(socket.SOCK_DGRAM)
+    with running(scratch) as (daemon, broker), ExitStack() as stack:
+        stack.callback((peer := subprocess.Popen([sys.executable, "-c", BARE_LOOP, str(port)])).kill)
+        heard, pid = broker.watch(), daemon.process.pid
+        rounds = [(ms_a_second(peer.pid, port), ms_a_second(pid, daemon.port)) for _ in range(ROUNDS)]
+        assert heard.payloads(f"{TOPICS}/signal")[-1] == "online"
+        assert not daemon.client.status()["health"]["frames_dropped"]
+        pss, rss = memory_mb(pid)
+        usual = ms_a_second(pid, daemon.port, 100)
+    bare, ours = map(median, zip(*rounds, strict=True))
+    ratios = [daemon_ms / bare_ms for bare_ms, daemon_ms in rounds]
+    yield Row(
+        "Packets to MQTT, 1,000/s",
+        f"{ours:.1f} ms of CPU a second; a bare `recv` loop {bare:.1f}: "
+        f"{median(ratios):.2f}× (rounds {min(ratios):.2f} to {max(ratios):.2f})",
+        "at most 2×",
+        median(ratios) <= 2,
+    )
+    yield Row("Packets to MQTT, 100/s", f"{usual:.1f} ms of CPU a second")
+    yield Row(
+        "Memory, all processes, 1,000/s", f"PSS {pss:.0f} MB (RSS {rss:.0f})", "under 100 MB", pss < 100
+    )
+
+
+def idle(scratch: Path) -> Iterator[Row]:
+    with running(scratch) as (daemon, _):
+        before = cpu_s(daemon.process.pid)
+        time.sleep(20)
+        share = (cpu_s(daemon.process.pid) - before) / 20
+    yield Row("No packets arriving", f"{share:.2%} of a core", "under 0.3%", share < 0.003)
+
+
+def burst(scratch: Path) -> Iterator[Row]:
+    """Two takes of 10 s and their fit all fall inside the 30 s."""
+    with running(scratch) as (daemon, _), ThreadPoolExecutor() as pool:
+        job = daemon.client.calibrate(["one", "two"], seconds=10, delay_s=0, attended=False)
+        sending, peak = pool.submit(send, daemon.port, 10_000, 30), (0.0, 0.0)
+        while not wait([sending], timeout=0.5).done:
+            with suppress(psutil.Error):  # The worker may end just then.
+                peak = max(peak, memory_mb(daemon.process.pid))
+        time.sleep(2)
+        lost = sending.result() - daemon.client.status()["health"]["frames_received"]
+        assert (outcome := daemon.client.progress(job)).phase == "done", outcome
+    yield Row(
+        "10,000/s for 30 s, during a calibration", f"{lost:,} of {sending.result():,} lost", "none", not lost
+    )
+    yield Row("Memory at its highest in that calibration", "PSS {:.0f} MB (RSS {:.0f})".format(*peak))
+
+
+def day(scratch: Path) -> Iterator[Row]:
+    """Through standard input, as fast as the daemon takes it."""
+    sizes: list[tuple[float, float]] = []
+    with running(scratch, udp=False) as (daemon, _):
+        start = None
+        for frames in stream(100, 24 * 3600 + 10):
+            daemon.process.stdin.write(pcap_records(frames))
+            start = start or frames.time[0]
+            if frames.time[-1] - start >= 3600 * (len(sizes) + 1):
+                sizes.append(memory_mb(daemon.process.pid))
+    rss = [size[1] for size in sizes]
+    growth = median(rss[-4:]) - median(rss[:4])
+    yield Row(
+        "Memory over 24 hours of stream time, 100/s",
+        f"RSS {median(rss[:4]):.0f} MB in the first 4 hours, {median(rss[-4:]):.0f} in the last; "
+        f"PSS at most {max(sizes)[0]:.0f}",
+        "flat (2 MB), under 100 MB",
+        growth < 2 and max(sizes)[0] < 100,
+    )

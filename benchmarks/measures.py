@@ -1,0 +1,75 @@
+"""Inputs, clocks and scales."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from csi_sense.capture.frames import Frames, first_seconds
+from csi_sense.capture.writer import write_capture
+from csi_sense.simulation import simulate
+
+SCRIPT = [("empty", 10.0), ("walking", 10.0), ("standing", 10.0)]
+LAP_S = sum(seconds for _, seconds in SCRIPT)
+MB = 1e6
+
+
+class Row(NamedTuple):
+    work: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+
+@cache
+def _lap(rate_hz: float) -> list[Frames]:
+    return list(simulate(SCRIPT, rate_hz=rate_hz))
+
+
+def stream(rate_hz: float, seconds: float) -> Iterator[Frames]:
+    """80 MHz frames of a simulated person who keeps coming, walking, standing and going."""
+    laps = (Frames(each.time + n * LAP_S, each.payloads) for n in count() for each in _lap(rate_hz))
+    return first_seconds(laps, seconds)
+
+
+def capture(path: Path, rate_hz: float, seconds: float) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_capture(path, stream(rate_hz, seconds))
+    return path
+
+
+def family(pid: int) -> list[psutil.Process]:
+    return [parent := psutil.Process(pid), *parent.children(recursive=True)]
+
+
+def cpu_s(pid: int) -> float:
+    """Of a running process and its children, to the nanosecond: the number is Linux's id of a process's clock."""
+    return sum(time.clock_gettime(~each.pid << 3 | 2) for each in family(pid))
+
+
+def memory_mb(pid: int) -> tuple[float, float]:
+    """PSS and RSS of a process and its children. PSS falls when other programs use the same libraries; RSS does not."""
+    sizes = [each.memory_full_info() for each in family(pid)]
+    return sum(size.pss for size in sizes) / MB, sum(size.rss for size in sizes) / MB
+
+
+def cost(command: Sequence[object]) -> Cost:
+    """A whole command, start-up included. GNU time starts it, as a child of ours would inherit our peak memory."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        timed = ["/usr/bin/time", "-f", "%e %U %S %M", "-o", report.name, *map(str, command)]
+        done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        assert not done.returncode, done.stderr
+        wall_s, user_s, system_s, peak_kb = map(float, report.read().split())
+    return Cost(wall_s, user_s + system_s, peak_kb * 1024 / MB)

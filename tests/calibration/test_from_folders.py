@@ -1,0 +1,98 @@
+"""`calibrate --from`, and the commands that manage a profile, without a daemon."""
+
+import json
+import shutil
+from collections import Counter
+
+import pytest
+
+from csi_sense.calibration.folders import read_takes
+from csi_sense.calibration.profile import signal_seconds
+from csi_sense.capture.frames import Frames
+from csi_sense.capture.recordings import find_recordings
+from csi_sense.capture.writer import write_capture
+from csi_sense.service.identity import Identity
+from csi_sense.simulation import simulate
+from support.captures import noise, recordings
+from support.daemons import clip
+from support.processes import cli, refusal
+
+
+def commonest_activity(capture, profile):
+    lines = cli("replay", capture, "--json", "--profile", profile).stdout.splitlines()
+    return Counter(json.loads(line)["activity"] for line in lines).most_common(1)[0][0]
+
+
+def listed(profile):
+    lines = cli("calibrate", "--list", "--profile", profile).stdout.splitlines()
+    return [line.partition(":")[0] for line in lines if " s in " in line]
+
+
+def test_a_profile_is_taught_added_to_trimmed_reset_and_taken_back(tmp_path):
+    profile = ["--profile", tmp_path / "new/profile"]
+    first = recordings(tmp_path / "first", **{"Empty": "empty", "Déjà vu": "walking"})
+    (first / "Empty/._take.pcap").write_text("left by macOS")
+    (first / "notes.txt").touch()
+    assert "held-out" in cli("calibrate", "--from", first, *profile).stdout
+    assert commonest_activity(first / "Déjà vu/take.pcap", profile[1]) == "déjà vu"
+    assert profile[1].stat().st_mode & 0o007 == 0
+
+    cli("calibrate", "--from", recordings(tmp_path / "second", hop="jumping"), *profile)
+    cli("calibrate", "--remove", "DÉJÀ VU", *profile)
+    assert listed(profile[1]) == ["empty", "hop"]
+    assert "default classes" in cli("calibrate", "--reset", *profile).stdout
+    for _ in range(3):
+        cli("calibrate", "--undo", *profile)
+    assert listed(profile[1]) == ["déjà vu", "empty"]
+
+
+def test_labels_that_cannot_be_told_apart_are_reported_not_refused(tmp_path):
+    folder = recordings(tmp_path / "takes", strolling="walking", walking="walking")
+    assert (
+        "strolling and walking get confused"
+        in cli("calibrate", "--from", folder, "--profile", tmp_path / "p").stdout
+    )
+
+
+def test_a_failure_leaves_the_old_profile(tmp_path):
+    profile = tmp_path / "profile"
+    cli("calibrate", "--from", recordings(tmp_path / "good", empty="empty"), "--profile", profile)
+    before, short = profile.read_bytes(), recordings(tmp_path / "short", seconds=0.5, blink="waving")
+    failures = {
+        "too little usable signal": ["--from", short],
+        "No such file": ["--from", tmp_path / "nowhere"],
+        "no recordings": ["--from", short / "blink"],
+        "cannot be a name": ["--from", recordings(tmp_path / "odd", **{"c#": "empty"})],
+        "no label 'sitting'": ["--remove", "sitting"],
+        "do not go together": ["--reset", "--undo"],
+    }
+    for cause, words in failures.items():
+        assert cause in refusal("calibrate", *words, "--profile", profile)
+    assert profile.read_bytes() == before
+
+
+def test_a_file_that_is_no_profile_is_never_overwritten(tmp_path):
+    folder = recordings(tmp_path / "takes", empty="empty")
+    shutil.copy(folder / "empty/take.pcap", tmp_path / "precious.pcap")
+    assert "damaged" in refusal("calibrate", "--from", folder, "--profile", tmp_path / "precious.pcap")
+    assert (tmp_path / "precious.pcap").read_bytes() == (folder / "empty/take.pcap").read_bytes()
+
+
+def test_a_label_keeps_five_minutes_at_most(tmp_path):
+    (tmp_path / "empty").mkdir()
+    for name in "abc":
+        write_capture(tmp_path / f"empty/{name}.pcap", simulate([("empty", 200)], rate_hz=10, bins=64))
+    warnings = []
+    takes = read_takes(find_recordings(tmp_path), None, None, warnings.append)
+    assert sum(map(signal_seconds, takes["empty"])) == pytest.approx(300, abs=1)
+    assert warnings == ["empty: only the first 300 s are used"]
+
+
+def test_the_pinned_sender_is_found_behind_its_alias(tmp_path):
+    alias, router = Identity(b"secret").alias, clip("empty", 12)
+    sender, neighbour = int(router[0].sender[0]), noise(3000, sender=5)
+    (tmp_path / "empty").mkdir()
+    neighbour = Frames(neighbour.time - neighbour.time[0] + router[-1].time[-1], neighbour.payloads)
+    write_capture(tmp_path / "empty/ours.pcap", [frames.renamed(alias) for frames in (*router, neighbour)])
+    ((take,),) = read_takes(find_recordings(tmp_path), sender, alias, print).values()
+    assert {each for frames in take for each in frames.sender.tolist()} == {alias(sender)}

@@ -1,0 +1,125 @@
+"""Calibration through the running daemon."""
+
+import signal
+
+import numpy as np
+import pytest
+
+from csi_sense.calibration import history
+from csi_sense.calibration.guide import guided_labels, vanishing
+from csi_sense.calibration.profile import signal_seconds
+from csi_sense.capture.frames import Frames
+from csi_sense.errors import CsiSenseError
+from csi_sense.pipeline import DEFAULT_LABELS
+from support.captures import recordings
+from support.daemons import TOPICS, clip
+from support.processes import cli, refusal, spawn
+
+QUICK = ["--seconds", 10, "--delay", 0]
+
+
+def test_a_new_label_is_published_without_a_restart_and_after_one(start_daemon, broker):
+    daemon, heard = start_daemon(broker), broker.watch()
+    daemon.act("waving", speed=10)
+    assert "Recording conducting" in cli("calibrate", "Conducting", *QUICK, *daemon.options).stderr
+    heard.wait(f"{TOPICS}/activity", "conducting")
+    told = next(
+        n
+        for n, (topic, text) in enumerate(heard.messages)
+        if topic.endswith("/config") and "conducting" in text
+    )
+    assert told < heard.messages.index((f"{TOPICS}/activity", "conducting"))
+    assert bytes(clip("waving")[0].payloads[0, 4:10]) not in daemon.profile.read_bytes()
+
+    daemon.stop()
+    daemon.start().act("empty", speed=10)
+    status = daemon.wait(lambda status: status["signal"])
+    assert "conducting" in status["labels"]
+    assert status["health"]["calibration"]["state"] != "other_link"
+    assert "will go: standing, walking" in cli("calibrate", "empty", *QUICK, *daemon.options).stderr
+    assert daemon.client.status()["labels"] == ["conducting", "empty"]
+    cli("calibrate", "--undo", *daemon.options)
+    assert "walking" in daemon.client.status()["labels"]
+
+
+def test_folders_reach_the_running_daemon(daemon, tmp_path):
+    cli("calibrate", "--from", recordings(tmp_path, away="empty", here="walking"), *daemon.options)
+    assert daemon.client.status()["labels"] == ["away", "here"]
+    cli("calibrate", "--reset", "--profile", daemon.profile)
+    daemon.wait(lambda status: status["labels"] == list(DEFAULT_LABELS), "the changed file to be noticed")
+
+
+def test_empty_with_movement_in_it_is_taken_again(daemon):
+    daemon.act("walking", speed=10)
+    steps = daemon.client.follow(daemon.client.calibrate(["empty"], seconds=6, delay_s=1))
+    next(step for step in steps if "taken again" in step.message)
+    daemon.act("empty", speed=10)
+    *_, last = steps
+    assert last.phase == "done", last.message
+
+    before = daemon.profile.read_bytes()
+    daemon.act("walking", speed=20)
+    assert "moved in all 3 takes" in refusal("calibrate", "empty", *QUICK, *daemon.options)
+    assert daemon.profile.read_bytes() == before
+
+
+def test_without_packets_it_stops_and_says_why(start_daemon):
+    """Three daemons side by side, as each waits some seconds."""
+    silent, fading, picky = (
+        start_daemon(),
+        start_daemon(),
+        start_daemon(settings={"sensing.sender": "0a" * 6}),
+    )
+    fading.act("walking")
+    picky.act("walking", speed=1)
+    causes = {
+        silent: "no CSI packets have arrived",
+        fading: "arrived on standard input for",
+        picky: "pinned sender 0a:0a",
+    }
+    jobs = {daemon: daemon.client.calibrate(["walking"], 300, 0, attended=False) for daemon in causes}
+    fading.wait(lambda status: status["job"]["phase"] == "recording")
+    fading.act(None)
+    for daemon, cause in causes.items():
+        *_, last = daemon.client.follow(jobs[daemon])
+        assert (last.phase, cause in last.message, daemon.profile.exists()) == ("failed", True, False), last
+
+
+def test_one_calibration_at_a_time_and_ctrl_c_cancels_it(daemon):
+    daemon.act("walking")
+    first = spawn("calibrate", *daemon.options)
+    status = daemon.wait(lambda status: (status["job"] or {}).get("phase") == "prepare")
+    assert status["job"]["steps"] == len(DEFAULT_LABELS)
+    assert "another calibration" in refusal("calibrate", "sitting", *daemon.options)
+    assert "another calibration" in refusal("calibrate", "--reset", "--profile", daemon.profile)
+    first.send_signal(signal.SIGINT)
+    assert "cancelled" in first.communicate()[1]
+    assert (daemon.client.status()["job"]["phase"], daemon.profile.exists()) == ("cancelled", False)
+
+
+@pytest.mark.slow
+def test_a_calibration_whose_terminal_has_gone_is_cancelled(daemon):
+    daemon.act("walking")
+    daemon.client.calibrate(["sitting"], seconds=300)
+    daemon.wait(lambda status: status["job"]["phase"] == "cancelled")
+
+
+def test_the_guide_covers_the_defaults_and_knows_which_would_go():
+    assert sorted(guided_labels()) == sorted(DEFAULT_LABELS)
+    assert vanishing([], guided_labels()) == vanishing([], ["sitting"]) == vanishing(["a", "b"], ["c"]) == []
+    assert vanishing(["empty"], ["walking"]) == ["standing", "jumping", "moving"]
+
+
+def test_history_gives_a_recent_span_and_forgets_old_ones(monkeypatch):
+    monkeypatch.setattr(history, "KEPT_S", 20)
+    recent, batches = history.History(), clip("walking")
+    for frames in batches:
+        recent.add(frames)
+    start = batches[0].time[0]
+    take = recent.span(start + 30, start + 39)
+    assert signal_seconds(take) == pytest.approx(9, abs=0.2)
+    assert np.concatenate([frames.time for frames in take]).min() >= start + 30
+    with pytest.raises(CsiSenseError, match="at least 3 s"):
+        recent.span(start, start + 8)
+    recent.add(Frames(batches[0].time - 3600, batches[0].payloads))
+    assert recent.oldest == start - 3600

@@ -1,0 +1,131 @@
+"""Each parser as a function of bytes, with valid inputs to mutate. Only CsiSenseError may come out."""
+
+import gzip
+import io
+import json
+import tempfile
+import zipfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from csi_sense.calibration.profile import open_profile, write_profile
+from csi_sense.calibration.progress import Change
+from csi_sense.capture.files import read_stream
+from csi_sense.capture.packets import RAW_IP, Packets, Tally, find_frames
+from csi_sense.cli.inspect import summarise
+from csi_sense.errors import CsiSenseError
+from csi_sense.mqtt.controls import Controls
+from csi_sense.pipeline import Pipeline, load_model
+from csi_sense.service.config import Config
+from csi_sense.service.config_file import config_text, parse_values
+from csi_sense.service.control import parse_request
+from csi_sense.service.saved import parse_adjustments
+from support.captures import noise, packets_of, pcap, pcapng
+
+model = cache(load_model)
+PACKETS = packets_of(noise(3))
+
+
+def valid_json(value):
+    json.dumps(value, allow_nan=False)
+
+
+def packet(data):
+    """Its first byte chooses the link; the packet is repeated until there are decisions."""
+    link_type, count = [None, RAW_IP, 1][data[0] % 3 if data else 0], 30
+    starts, sizes = np.ones(count, np.int64), np.full(count, max(len(data) - 1, 0))
+    packets, tally = (
+        Packets(np.frombuffer(data, np.uint8), starts, sizes, np.arange(count) / 20, link_type),
+        Tally(),
+    )
+    pipeline = Pipeline(model())
+    for frames in find_frames(packets, tally):
+        valid_json([[decision.as_dict() for decision in pipeline.feed(frames)], pipeline.health()])
+    assert tally.frames + tally.skipped.total() == count
+
+
+def capture(data):
+    with suppress(CsiSenseError):
+        tally = Tally()
+        valid_json(summarise(read_stream(io.BufferedReader(io.BytesIO(data)), tally), tally))
+
+
+def profile(data):
+    with suppress(CsiSenseError), tempfile.NamedTemporaryFile() as file:
+        file.write(data)
+        file.flush()
+        with open_profile(Path(file.name)) as opened:
+            valid_json(vars(opened.manifest))
+            opened.takes()
+            opened.classes()
+
+
+def profile_member(data):
+    """Checksums stop most mutations of a whole profile, so this one is zipped after the mutation."""
+    with zipfile.ZipFile(io.BytesIO(PROFILE)) as source, zipfile.ZipFile(file := io.BytesIO(), "w") as target:
+        chosen = source.namelist()[data[0] % 3 if data else 0]
+        for name in source.namelist():
+            target.writestr(name, data[1:] if name == chosen else source.read(name))
+    profile(file.getvalue())
+
+
+def config(data):
+    with suppress(CsiSenseError):
+        Config().with_values(parse_values(data))
+
+
+def _answer(request):
+    if request.get("ask") == "adjust":
+        valid_json(parse_adjustments(request.get("values")))
+    elif request.get("ask") == "change":
+        valid_json(vars(Change.parse(request)))
+
+
+def request(data):
+    with suppress(CsiSenseError):
+        _answer(parse_request([data])[0])
+
+
+def mqtt_command(data):
+    controls, status = Controls(_answer), {"labels": ["sitting"], "profile": {"seconds": {}}}
+    for line in data.decode(errors="replace").splitlines():
+        key, _, text = line.partition(" ")
+        controls.obey(key, text, status)
+
+
+def _profile():
+    write_profile(file := io.BytesIO(), {"a": [[noise(2)]]}, {"x": np.eye(2)}, "model", {"lines": ["fine"]})
+    return file.getvalue()
+
+
+def _members(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return [bytes([n]) + archive.read(name) for n, name in enumerate(archive.namelist())]
+
+
+PROFILE = _profile()
+SEEDS = {
+    packet: [b"\0" + PACKETS[0][42:], b"\1" + PACKETS[0][14:], b"\2" + PACKETS[0]],
+    capture: [
+        pcap(PACKETS),
+        pcap(PACKETS, ">", True),
+        pcapng(PACKETS),
+        gzip.compress(pcap(PACKETS), mtime=0),
+    ],
+    profile: [PROFILE],
+    profile_member: _members(PROFILE),
+    config: [
+        b"name: hall\nlisten: '[::1]:5500'\nstate_dir: ~/x\nradio: {channel: 36/80}",
+        config_text(
+            {"mqtt.broker": "mqtts://hub:1", "sensing.sender": "0a" * 6, "sensing.sensitivity": 1}
+        ).encode(),
+    ],
+    request: [
+        b'{"ask": "change", "action": "record", "labels": ["a", "b"], "seconds": 30, "delay_s": 1e1}',
+        b'{"ask": "adjust", "values": {"sensitivity": 0.5}}',
+    ],
+    mqtt_command: [b"sensitivity 0.4\naction Calibrate: sitting\nconfirm PRESS\ncancel PRESS"],
+}

@@ -1,0 +1,110 @@
+"""The test plays Home Assistant's part on a real broker."""
+
+import json
+import time
+
+from csi_sense.mqtt import controls
+from support.daemons import TOPICS, clip
+from support.processes import wait_for
+
+
+def discovery(heard):
+    topic = wait_for(
+        lambda: next((t for t in list(heard.latest) if t.startswith("homeassistant/device/")), None)
+    )
+    return topic, json.loads(heard.latest[topic])
+
+
+def control(heard, key, passes):
+    return json.loads(heard.wait(f"{TOPICS}/controls", lambda text: passes(json.loads(text)[key])))
+
+
+def test_every_entity_has_a_state_and_discovery_is_repeated_after_a_birth(start_daemon, broker):
+    daemon, heard = start_daemon(broker), broker.watch()
+    topic, message = discovery(heard)
+    for key, entity in message["components"].items():
+        if "state_topic" in entity:
+            state = heard.wait(entity["state_topic"])
+            assert "value_json" not in entity.get("value_template", "") or key in json.loads(state)
+        needs = [each["topic"] for each in entity["availability"]]
+        assert (f"{TOPICS}/signal" in needs) == (key in ("activity", "motion", "occupancy"))
+    heard.publish("homeassistant/status", "online")
+    wait_for(lambda: len(heard.payloads(topic)) == 2, "discovery to be repeated")
+
+    daemon.act("walking", speed=20)
+    wait_for(lambda: len(heard.payloads(f"{TOPICS}/health")) >= 3)
+    links = [json.loads(text)["link"] for text in heard.payloads(f"{TOPICS}/diagnostics")]
+    assert links[-1]
+    assert links.count(links[-1]) == 1, "the packet rate changes all the time, and must not be sent each time"
+
+
+def test_a_rename_keeps_the_device_and_clears_the_old_topics(start_daemon, broker):
+    daemon, heard = start_daemon(broker), broker.watch()
+    topic, before = discovery(heard)
+    heard.wait(f"{TOPICS}/availability", "online")
+    daemon.stop()
+    daemon.settings["name"] = "hall"
+    daemon.start()
+    after = json.loads(heard.wait(topic, lambda text: '"hall"' in text))
+    assert after["device"]["identifiers"] == before["device"]["identifiers"]
+    heard.wait(f"{TOPICS}/motion", "")
+
+    daemon.stop()
+    daemon.settings["mqtt.discovery"] = False
+    daemon.start()
+    heard.wait(topic, "")
+    start_daemon(broker)
+    wait_for(lambda: sum(each.startswith("homeassistant/device/") for each in list(heard.latest)) == 2)
+
+
+def test_numbers_persist_until_the_config_changes_them(start_daemon, broker):
+    heard = broker.watch()
+    heard.publish(f"{TOPICS}/set/presence_hold_s", "1", retain=True)
+    daemon = start_daemon(broker)
+    heard.wait(f"{TOPICS}/availability", "online")
+    for key, text in (("sensitivity", "0.7"), ("motion_off_delay_s", "9"), ("sensitivity", "loud")):
+        heard.publish(f"{TOPICS}/set/{key}", text)
+    shown = control(heard, "progress", lambda text: "Refused" in text)
+    assert (shown["sensitivity"], shown["presence_hold_s"]) == (0.7, 45)
+
+    daemon.stop()
+    daemon.settings["sensing.motion_off_delay_s"] = 5
+    sensing = daemon.start().client.status()["sensing"]
+    assert (sensing["sensitivity"], sensing["motion_off_delay_s"]) == (0.7, 5)
+
+
+def test_calibrating_takes_a_choice_and_a_confirmation(start_daemon, broker):
+    daemon, heard = start_daemon(broker), broker.watch()
+    heard.wait(f"{TOPICS}/availability", "online")
+    *_, done = daemon.client.follow(daemon.client.correct("Tai Chi", clip("waving", 12)))
+    assert (
+        "tai chi"
+        in json.loads(heard.wait(discovery(heard)[0], lambda text: "tai chi" in text))["components"][
+            "activity"
+        ]["options"]
+    )
+
+    heard.publish(f"{TOPICS}/set/confirm", "PRESS")
+    control(heard, "progress", lambda text: "choose a calibration action first" in text)
+    heard.publish(f"{TOPICS}/set/action", "Calibrate: empty")
+    assert "will go: standing" in control(heard, "action", "Calibrate: empty".__eq__)["progress"]
+    assert daemon.client.status()["job"]["job"] == done.job
+
+    daemon.act("empty")
+    heard.publish(f"{TOPICS}/set/confirm", "PRESS")
+    assert control(heard, "progress", lambda text: "Leave the room" in text)["action"] == "Nothing"
+    heard.publish(f"{TOPICS}/set/cancel", "PRESS")
+    control(heard, "progress", "Cancelled.".__eq__)
+
+    heard.publish(f"{TOPICS}/set/action", "Undo the last change")
+    heard.publish(f"{TOPICS}/set/confirm", "PRESS")
+    heard.wait(discovery(heard)[0], lambda text: "tai chi" not in text)
+
+
+def test_a_forgotten_choice_lapses(monkeypatch):
+    asked, status = [], {"labels": [], "profile": {"seconds": {}}}
+    panel, now = controls.Controls(asked.append), time.monotonic()
+    panel.obey("action", controls.UNDO, status)
+    monkeypatch.setattr(time, "monotonic", lambda: now + 2 * controls.CHOSEN_FOR_S)
+    panel.obey("confirm", "PRESS", status)
+    assert asked == []

@@ -1,0 +1,59 @@
+"""Capture files in every form, written with nothing of the reader's."""
+
+import struct
+
+import numpy as np
+
+from csi_sense.capture.frames import Frames
+from csi_sense.capture.writer import wrapper, write_capture
+from support.daemons import clip
+
+START = 1_700_000_000
+
+
+def noise(count=5, bins=64, seed=0, sender=0x020000000001, rate_hz=100):
+    rng = np.random.default_rng(seed)
+    csi = rng.integers(-2000, 2000, (count, bins)) + 1j * rng.integers(-2000, 2000, (count, bins))
+    return Frames.from_csi(START + np.arange(count) / rate_hz, csi, sender)
+
+
+def ethernet(payload):
+    return wrapper(len(payload)) + bytes(payload)
+
+
+def packets_of(frames):
+    return [ethernet(payload) for payload in frames.payloads]
+
+
+def pcap(packets, order="<", nanoseconds=False, link_type=1, snap=2**16):
+    """A packet every 10 ms from START."""
+    magic, step = (0xA1B23C4D, 10**7) if nanoseconds else (0xA1B2C3D4, 10**4)
+    return struct.pack(order + "IHHIIII", magic, 2, 4, 0, 0, snap, link_type) + b"".join(
+        struct.pack(order + "IIII", START + n // 100, n % 100 * step, len(packet[:snap]), len(packet))
+        + packet[:snap]
+        for n, packet in enumerate(packets)
+    )
+
+
+def pcapng(packets, order="<"):
+    def block(kind, body):
+        body += bytes(-len(body) % 4)
+        size = struct.pack(order + "I", len(body) + 12)
+        return struct.pack(order + "I", kind) + size + body + size
+
+    blocks = [
+        block(0x0A0D0D0A, struct.pack(order + "IHHq", 0x1A2B3C4D, 1, 0, -1)),
+        block(1, struct.pack(order + "HHI", 1, 0, 2**16)),
+    ]
+    for n, packet in enumerate(packets):
+        stamp = divmod(START * 10**6 + n * 10**4, 2**32)
+        blocks.append(block(6, struct.pack(order + "5I", 0, *stamp, len(packet), len(packet)) + packet))
+    return b"".join(blocks)
+
+
+def recordings(folder, seconds=12, **activities):
+    """A folder for `calibrate --from`, given as label=activity."""
+    for label, activity in activities.items():
+        (folder / label).mkdir(parents=True)
+        write_capture(folder / label / "take.pcap", clip(activity, seconds))
+    return folder

@@ -1,0 +1,35 @@
+"""For tests that make interfaces or mount disks."""
+
+import functools
+import os
+import subprocess
+import sys
+
+import pytest
+
+UNSHARE = ["unshare", "--map-root-user", "--net", "--mount"]
+INSIDE = "CSI_SENSE_TEST_IN_NAMESPACE"
+
+
+def run(*words):
+    subprocess.run(list(map(str, words)), check=True, env={"PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"})
+
+
+def in_own_namespaces(test):
+    """Runs the test again in a pytest that has a network and mounts of its own."""
+
+    @functools.wraps(test)
+    def wrapper(**fixtures):
+        if INSIDE in os.environ:
+            run("ip", "link", "set", "lo", "up")
+            return test(**fixtures)
+        if subprocess.run([*UNSHARE, "true"], stderr=subprocess.DEVNULL).returncode:
+            pytest.skip("this user may not make namespaces")
+        this = os.environ["PYTEST_CURRENT_TEST"].rpartition(" ")[0]
+        command = [*UNSHARE, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", this]
+        done = subprocess.run(command, env={**os.environ, INSIDE: "1"}, capture_output=True, text=True)
+        assert "1 passed" in done.stdout, done.stdout + done.stderr
+        assert done.returncode == 0, done.stdout
+        return None
+
+    return wrapper
