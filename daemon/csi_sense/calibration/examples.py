@@ -27,12 +27,19 @@ class Example:
     embedding: Floats
     fingerprint: Floats
     movement: float
+    sway: Floats
 
 
 def examples_in(takes: Iterable[Take], model: Model) -> list[Example]:
     return [
         Example(
-            number, seen.time, seen.link, model.embed(seen.window[None])[0], seen.fingerprint, seen.movement
+            number,
+            seen.time,
+            seen.link,
+            model.embed(seen.window[None])[0],
+            seen.fingerprint,
+            seen.movement,
+            seen.sway,
         )
         for number, take in enumerate(takes)
         for seen in snapshots(take)

@@ -11,13 +11,23 @@ from csi_sense.calibration.examples import FOLDS, Example, Take, divided, exampl
 from csi_sense.calibration.prototypes import centres, cue_of, learn, rescaled
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.classes import DEFAULT_LABELS, DETAIL, EMPTY, MOVEMENT, PLACE, SHAPE, Classes, Cue
-from csi_sense.pipeline.decisions import possible_labels
+from csi_sense.pipeline.classes import (
+    DEFAULT_LABELS,
+    DETAIL,
+    EMPTY,
+    MOVEMENT,
+    PLACE,
+    SHAPE,
+    UNKNOWN,
+    Classes,
+    Cue,
+)
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
 from csi_sense.pipeline.motion import THRESHOLD, threshold_for
 from csi_sense.pipeline.observer import snapshots
-from csi_sense.pipeline.smoothing import Smoother
+from csi_sense.pipeline.presence import sway_power
+from csi_sense.pipeline.smoothing import Context, Smoother
 
 Examples = Mapping[str, Sequence[Example]]
 
@@ -109,9 +119,14 @@ def _learn(examples: Examples, link: Link | None, model: Model) -> Classes:
     }
     if len(examples) == 1:
         cues[MOVEMENT] = _with_defaults(examples, model.classes)
-    quiet = np.array([example.movement for example in examples.get(EMPTY, ())], np.float32)
-    threshold = threshold_for(quiet) if len(quiet) else THRESHOLD
-    return Classes(labels_after(examples), cues, tuple(examples), link, threshold)
+    classes = Classes(labels_after(examples), cues, tuple(examples), link)
+    if link is None or EMPTY not in examples:
+        return classes
+    return replace(
+        classes,
+        threshold=threshold_for(np.array([example.movement for example in examples[EMPTY]])),
+        empty_sway=sway_power(np.array([example.sway for example in examples[EMPTY]])),
+    )
 
 
 def _with_defaults(examples: Examples, defaults: Classes) -> Cue:
@@ -124,7 +139,7 @@ def _with_defaults(examples: Examples, defaults: Classes) -> Cue:
 
 
 def _own_distances(cue: str, trials: Sequence[tuple[Classes, Examples]]) -> list[Floats] | None:
-    """For each label, how far its held-out windows lay from it. None for a metric that came with the model."""
+    """How far each label's held-out windows lay from it. None for a metric that came with the model."""
     classes = trials[0][0]
     if len(classes.cues[cue].starts) != len(classes.taught):
         return None
@@ -159,11 +174,10 @@ def _report(
     confusion = np.zeros((len(labels), len(labels) + 1), np.int64)
     for classes, held in trials:
         for label, found in held.items():
-            smoother = Smoother(len(labels))
+            smoother = Smoother(classes)
             for example in found:
-                possible = possible_labels(
-                    classes, example.movement > classes.threshold, label != EMPTY and None
-                )
-                answer, _ = smoother.update(classes.match(example.embedding, example.fingerprint), possible)
-                confusion[labels.index(label), answer] += 1
+                moving = example.movement > classes.threshold
+                context = Context(moving, moving, moving or (False if label == EMPTY else None))
+                answer, _ = smoother.update(classes.match(example.embedding, example.fingerprint), context)
+                confusion[labels.index(label), (*labels, UNKNOWN).index(answer)] += 1
     return Report(labels, confusion, tuple(remarks))

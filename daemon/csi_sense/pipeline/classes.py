@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, fields
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ NEARNESS = 0.5
 """Distances below this share of the usual one are luck, not a better match."""
 FITS_WITHIN = 4.0
 UNKNOWN_BEYOND = 4.0
+CLEAR_LEAD = 3.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,6 +43,14 @@ class Cue:
         return np.minimum.reduceat(np.square(offsets).sum(axis=-1), self.starts, axis=-1)
 
 
+class Look(Enum):
+    """What the fingerprint makes of the room, given a calibrated `empty`."""
+
+    EMPTY = auto()
+    OCCUPIED = auto()
+    NEITHER = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Match:
     evidence: Floats
@@ -49,6 +59,7 @@ class Match:
     """Above 1, the window is like none of them."""
     fit: float | None
     """0 to 1: whether the room still has a fingerprint that it had in calibration."""
+    look: Look = Look.NEITHER
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,6 +72,7 @@ class Classes:
     """The labels recorded in this room. The others are the model's defaults."""
     link: Link | None = None
     threshold: float = THRESHOLD
+    empty_sway: float = 0.0
     sharpness: float = 1.0
     """Scales evidence so that confidence matches how often held-out calibration time was right."""
 
@@ -74,10 +86,19 @@ class Classes:
             return Match(self.sharpness * evidence, strangeness, None)
         seen = {name: self.cues[name].distances(fingerprint) for name in (SHAPE, DETAIL)}
         fits = {name: _fit(seen[name] / self.cues[name].spread) for name in seen}
+        by_fingerprint = np.sum([fits[name] * _evidence(name, seen[name]) for name in seen], axis=0)
         if PLACE in self.cues:
-            evidence += max(fits.values()) * _evidence(PLACE, self.cues[PLACE].distances(embedding))
-            evidence += sum(fits[name] * _evidence(name, seen[name]) for name in seen)
-        return Match(self.sharpness * evidence, strangeness, min(fits.values()))
+            by_place = _evidence(PLACE, self.cues[PLACE].distances(embedding))
+            evidence += by_fingerprint + max(fits.values()) * by_place
+        fit = min(fits.values())
+        return Match(self.sharpness * evidence, strangeness, fit, self._look(by_fingerprint, fit))
+
+    def _look(self, by_fingerprint: Floats, fit: float) -> Look:
+        if EMPTY not in self.taught or fit < 0.5:
+            return Look.NEITHER
+        lead = by_fingerprint.max() - by_fingerprint[self.taught.index(EMPTY)]
+        # An empty room that drifts moves away from every label, which gives none of them a clear lead.
+        return Look.OCCUPIED if lead > CLEAR_LEAD else Look.NEITHER if lead else Look.EMPTY
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         arrays = {f"{n}.{f.name}": getattr(cue, f.name) for n, cue in self.cues.items() for f in fields(Cue)}
@@ -85,7 +106,7 @@ class Classes:
             "labels": np.array(self.labels, str),
             "taught": np.array(self.taught, str),
             "link": np.array(astuple(self.link) if self.link else (), np.int64),
-            "scalars": np.array([self.threshold, self.sharpness]),
+            "scalars": np.array([self.threshold, self.empty_sway, self.sharpness]),
         }
 
     @classmethod
@@ -95,8 +116,8 @@ class Classes:
         labels, taught, link = (tuple(arrays[name].tolist()) for name in ("labels", "taught", "link"))
         if len(cues[MOVEMENT].starts) != len(labels) or len(link) not in (0, len(fields(Link))):
             raise ValueError("the arrays do not belong together")
-        threshold, sharpness = arrays["scalars"].tolist()
-        return cls(labels, cues, taught, Link(*link) if link else None, threshold, sharpness)
+        threshold, empty_sway, sharpness = arrays["scalars"].tolist()
+        return cls(labels, cues, taught, Link(*link) if link else None, threshold, empty_sway, sharpness)
 
 
 def _evidence(cue: str, distances: Floats) -> Floats:

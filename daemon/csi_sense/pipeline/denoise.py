@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from csi_sense.pipeline.basis import Floats
 
-STRAY_DISTANCE = 6
+STRAY_DISTANCE = 4
+FEWEST_TO_RECHECK = 8
 MOST_HOPPING_PATTERNS = 6
 PACKETS_A_PATTERN = 6
 HOPPING_OVER_NOISE = 3
@@ -21,13 +22,15 @@ def middle(values: Floats) -> float:
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
-def steady_rows(coefficients: Floats) -> NDArray[np.bool_]:
-    """False for a packet far from both neighbours while they agree: no body moves like that."""
-    step = squared_lengths(coefficients[1:] - coefficients[:-1])
-    across = squared_lengths(coefficients[2:] - coefficients[:-2])
-    steady = np.ones(len(coefficients), bool)
-    steady[1:-1] = np.minimum(step[1:], step[:-1]) <= STRAY_DISTANCE**2 * np.maximum(across, middle(step))
-    return steady
+def steady_rows(coefficients: Floats, lag: int = 1) -> NDArray[np.bool_]:
+    """False for a packet far from those `lag` before and after while they agree: no body moves like that."""
+    # The ends have neighbours on one side only, so further ones from that side stand in.
+    before = np.concatenate([coefficients[2 * lag : 3 * lag], coefficients[:-lag]])
+    after = np.concatenate([coefficients[lag:], coefficients[-3 * lag : -2 * lag]])
+    step = squared_lengths(coefficients - before)
+    nearest = np.minimum(step, squared_lengths(coefficients - after))
+    usual = np.maximum(squared_lengths(after - before), middle(step))
+    return np.asarray(nearest <= STRAY_DISTANCE**2 * usual)
 
 
 def without_hopping(coefficients: Floats, smooth: int) -> tuple[Floats, float]:
@@ -43,9 +46,22 @@ def without_hopping(coefficients: Floats, smooth: int) -> tuple[Floats, float]:
     count = min(standing_out, MOST_HOPPING_PATTERNS, len(steps) // PACKETS_A_PATTERN)
     rest = len(power) - count
     hopping = patterns[:, rest:]
-    leak = hopping @ ((rough @ hopping).T @ steps[:, :smooth] / power[rest:, None])
-    noise_power = max(float(power[:rest].sum()), 0) / rest / (2 * len(steps)) * smooth
+    noise = max(float(power[:rest].sum()), 0) / rest
+    # The patterns are measured with noise, which would make a plain regression take out too little.
+    leak = hopping @ ((rough @ hopping).T @ steps[:, :smooth] / (power[rest:, None] - noise))
+    noise_power = noise / (2 * len(steps)) * (smooth + float(np.square(leak).sum()))
     return coefficients[:, :smooth] - coefficients[:, smooth:] @ leak, noise_power
+
+
+def cleaned(coefficients: Floats, smooth: int) -> tuple[NDArray[np.intp], Floats, float]:
+    """The packets worth keeping, their smooth coefficients without hopping, and the noise power in each."""
+    kept = np.flatnonzero(steady_rows(coefficients[:, :smooth]))
+    rows, noise = without_hopping(coefficients[kept], smooth)
+    # Hopping can hide a stray, as can a second stray beside it. Either spoils the regression.
+    if len(kept) > FEWEST_TO_RECHECK and not (steady := steady_rows(rows) & steady_rows(rows, 2)).all():
+        kept = kept[steady]
+        rows, noise = without_hopping(coefficients[kept], smooth)
+    return kept, rows, noise
 
 
 def without_steps(rows: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.ring import SPAN_S
 from csi_sense.pipeline.settings import Sensing
 
 THRESHOLD = 0.055
@@ -13,19 +14,24 @@ LOWEST_THRESHOLD = 0.6 * THRESHOLD
 HIGHEST_THRESHOLD = 3 * THRESHOLD
 """However restless the empty room, a walk near the link must still be seen."""
 STAYS_ON = 0.8
-NOISE_MARGIN = 1.5
+NOISE_DEVIATIONS = 6
 FLOOR_BLOCK_HOPS = round(5 / HOP_S)
-FLOOR_BLOCKS = 120
+FLOOR_BLOCKS = 24
 
 
-def movement_in(slots: Floats, noise_power: float) -> float:
+def _bend_power(rows: Floats) -> float:
+    bend = rows[4:] - 2 * rows[2:-2] + rows[:-4]
+    return float(np.vdot(bend, bend)) / len(bend)
+
+
+def movement_in(slots: Floats, noise: Floats) -> float:
     """The strength of change at 3 to 9 Hz, weighted by its share of all change.
 
     A body crosses several wavelengths a second. Drift, breathing and far-off movement can be as strong,
-    but are slower.
+    but are slower. `noise` has a column for each filled slot: how much of its noise reaches every row.
     """
-    bend = slots[4:] - 2 * slots[2:-2] + slots[:-4]
-    power = float(np.square(bend).sum()) / len(bend) - NOISE_MARGIN * 6 * noise_power
+    margin = 1 + NOISE_DEVIATIONS * 2 / (noise.shape[1] * slots.shape[1]) ** 0.5
+    power = _bend_power(slots) - margin * _bend_power(noise)
     return max(power, 0) / float(np.square(slots).sum() / len(slots) + 1e-12) ** 0.5
 
 
@@ -36,7 +42,7 @@ def threshold_for(quiet: Floats) -> float:
 
 
 class Floor:
-    """The calmest five seconds of the last ten minutes: a fan or a noisy link, but not a person."""
+    """The calmest five seconds of the last two minutes: a fan or a noisy link, but not a person."""
 
     def __init__(self) -> None:
         self.level = 0.0
@@ -64,6 +70,11 @@ class MotionDetector:
     @property
     def level(self) -> float:
         return self.strength / (1 + self.strength)
+
+    @property
+    def settled(self) -> bool:
+        """The tail of the last movement has left the window."""
+        return self._still_s > SPAN_S
 
     def update(self, movement: float, threshold: float, sensing: Sensing) -> None:
         self._floor.update(movement)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense.pipeline.basis import COLUMNS, Basis, Floats
-from csi_sense.pipeline.denoise import steady_rows, without_hopping, without_steps
+from csi_sense.pipeline.denoise import cleaned, without_steps
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.motion import movement_in
 from csi_sense.pipeline.ring import SPAN_S, Stretch
@@ -30,6 +30,7 @@ LEVEL_KEPT = 0.3
 """Levels span a hundredfold; raised to this power they fit, and the model can still read them."""
 USUAL_LEVEL = 0.03
 LIMIT = 8.0
+_HALVES = np.repeat(np.array([-1, 1], np.float32), SLOTS // 2) / SLOTS
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,37 +51,35 @@ def snapshot(packets: Stretch, link: Link, end: float) -> Snapshot | None:
     if len(packets.time) < FEWEST_SLOTS:
         return None
     basis = link.basis
-    steady = steady_rows(packets.coefficients)
+    steady, smooth, noise = cleaned(packets.coefficients, basis.smooth)
     slot = np.maximum.accumulate(((packets.time[steady] - end) * (SLOTS / SPAN_S) + SLOTS).astype(np.intp))
     counts = np.bincount(slot.clip(0, SLOTS - 1), minlength=SLOTS)
     filled = np.flatnonzero(counts)
     if len(filled) < FEWEST_SLOTS:
         return None
     counts = counts[filled]
-    smooth, noise = without_hopping(packets.coefficients[steady], basis.smooth)
     means = np.add.reduceat(smooth, counts.cumsum() - counts) / counts[:, None].astype(np.float32)
     scatter = float(np.square(smooth - means.repeat(counts, axis=0)).sum())
     fast = max(scatter / max(len(smooth) - len(filled), 1) - noise, 0) ** 0.5
-    slots = _spread(without_steps(means), filled)
+    spreading = _spreading(filled)
+    slots = spreading @ without_steps(means)
+    slots -= slots.mean(axis=0)
     amplitude = packets.amplitude_sum / len(packets.time)
     return Snapshot(
         end,
         link,
         _window(slots, fast, amplitude, basis),
-        movement_in(slots, noise * float((1 / counts).mean())),
-        slots[SLOTS // 2 :].mean(axis=0),
+        movement_in(slots, spreading * np.sqrt(noise / counts, dtype=np.float32)),
+        _HALVES @ spreading @ means,
         np.log(amplitude + FADE_FLOOR / 5) @ basis.ripples,
     )
 
 
-def _spread(means: Floats, filled: NDArray[np.intp]) -> Floats:
-    """Every slot, the empty ones interpolated, about a mean of zero."""
-    if len(filled) < SLOTS:
-        at = np.interp(np.arange(SLOTS), filled, np.arange(len(filled)))
-        before = np.minimum(at.astype(np.intp), len(filled) - 2)
-        share = (at - before).astype(np.float32)[:, None]
-        means = means[before] * (1 - share) + means[before + 1] * share
-    return np.asarray(means - means.mean(axis=0))
+def _spreading(filled: NDArray[np.intp]) -> Floats:
+    """The matrix that takes the filled slots to all of them, by interpolation."""
+    order = np.arange(len(filled), dtype=np.float32)
+    at = np.interp(np.arange(SLOTS), filled, order).astype(np.float32)
+    return np.asarray(np.maximum(1 - np.abs(at[:, None] - order), 0))
 
 
 def _window(slots: Floats, fast: float, amplitude: Floats, basis: Basis) -> Floats:

@@ -21,6 +21,8 @@ class Clip:
     frames: list[Frames]
     room: str
     person: str = ""
+    throughout: bool = False
+    """The label is true of every moment, not just of an event somewhere in the clip."""
 
 
 def frames_of(time: NDArray[np.float64], amplitude: NDArray[np.floating]) -> Frames:
@@ -36,4 +38,4 @@ def own_clips(folder: Path) -> Iterator[Clip]:
     for recording in find_recordings(folder):
         notes = recording.notes()
         room = notes.get("room", folder.name)
-        yield Clip(recording.label, followed(recording.frames()), room, notes.get("person", ""))
+        yield Clip(recording.label, followed(recording.frames()), room, notes.get("person", ""), True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -83,34 +84,33 @@ def simulated_takes(number: int, rng: np.random.Generator) -> Iterator[Take]:
         yield Take(activity, f"simulated-{number}", seen)
 
 
-def real_takes(clip: Clip, variations: int, rng: np.random.Generator) -> Iterator[Take]:
-    """Labels cover whole clips, but a fall takes two seconds of twenty. The rest is a still person."""
-    plain = list(snapshots(clip.frames))
-    movement = np.array([seen.movement for seen in plain])
-    if not len(movement):
-        return
+def moments(clip: Clip, movement: NDArray[np.float64]) -> dict[str, NDArray[np.bool_]]:
+    """Which windows show which label. A fall takes two seconds of twenty; the rest is a still person."""
     calm = movement < 0.6 * THRESHOLD
-    active = (
-        calm if clip.label in STILL else movement > max(0.8 * THRESHOLD, 0.35 * np.quantile(movement, 0.9))
-    )
-    if clip.label not in STILL and not active.any():
-        active = calm  # a user's own name for something still
-    ends = np.array([seen.time for seen in plain])
+    if clip.throughout:
+        return {clip.label: np.ones_like(calm)}
+    if clip.label in STILL:
+        return {clip.label: calm}
+    low, high = np.quantile(movement, [0.2, 0.95])
+    active = movement > max(0.4 * high, min(3 * low, 1.5 * THRESHOLD), 0.3 * THRESHOLD)
+    return {clip.label: active, STANDING: calm & (movement < 0.2 * high)}
+
+
+def real_takes(clip: Clip, variations: int, rng: np.random.Generator) -> Iterator[Take]:
+    if not (plain := list(snapshots(clip.frames))):
+        return
+    movement = np.array([seen.movement for seen in plain])
+    wanted = moments(clip, movement)
     for number in range(1 + variations):
-        frames = clip.frames if number == 0 else [varied(max(clip.frames, key=len), rng)]
-        seen = list(snapshots(frames, every=2))
-        # A variation keeps the order of events, so the share of the clip that has passed finds its label.
-        at = [
-            round((each.time - seen[0].time) / (seen[-1].time - seen[0].time + 1e-9) * (len(ends) - 1))
-            for each in seen
-        ]
-        room = f"{clip.room}-{clip.person}-{number}"
-        for label, wanted in {STANDING: calm, clip.label: active}.items():
-            chosen = [each for each, index in zip(seen, at, strict=True) if wanted[index]]
-            for start in range(0, len(chosen), MOST_WINDOWS):
-                if label == clip.label or start == 0:
-                    yield Take(label, room, chosen[start : start + MOST_WINDOWS])
-    yield from _bodies_in_the_quiet(clip, ends, calm, rng)
+        seen = list(snapshots([varied(max(clip.frames, key=len), rng)], every=2)) if number else plain[::2]
+        # A variation keeps the order of events, so the share of the clip that has passed finds the label.
+        at = np.linspace(0, len(plain) - 1, len(seen)).round().astype(int)
+        for label, shown in wanted.items():
+            chosen = list(compress(seen, shown[at]))
+            for start in range(0, len(chosen) if label == clip.label else 1, MOST_WINDOWS):
+                yield Take(label, f"{clip.room}-{clip.person}-{number}", chosen[start : start + MOST_WINDOWS])
+    ends = np.array([seen.time for seen in plain])
+    yield from _bodies_in_the_quiet(clip, ends, movement < 0.6 * THRESHOLD, rng)
 
 
 def _bodies_in_the_quiet(

@@ -1,9 +1,11 @@
 """Importers for three public data sets, each in its authors' format. The model card credits them."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.io import loadmat
 
 from csi_sense.errors import CsiSenseError
@@ -18,6 +20,7 @@ ALBANY_LABELS = {
     "LD": "lying-down",
     "FA": "falling",
 }
+ALBANY_MOST_BYTES_LOST = 6
 ESP_FI_LABELS = {
     "arm_wave": "waving",
     "fall": "falling",
@@ -49,14 +52,25 @@ def _files(folder: Path, pattern: str) -> list[Path]:
     return paths
 
 
+def albany_row(line: str) -> NDArray[np.float64]:
+    """The time in milliseconds, then 64 amplitudes in FFT order.
+
+    The bytes crossed a serial line that put a 13 before every 10, and the line was then cut to length.
+    """
+    time, *samples = map(int, re.sub(r",13(?=,10\b)", "", line).split(","))
+    pairs = np.reshape(samples[: len(samples) // 2 * 2], (-1, 2))
+    amplitude = np.pad(np.hypot(*pairs.T), (0, 64 - len(pairs)), mode="edge")
+    amplitude[1] = amplitude[2]  # the ESP32 spoils its first four bytes
+    return np.append(time, amplitude)
+
+
 def _albany(folder: Path, pattern: str) -> Iterator[Clip]:
     for path in _files(folder, f"albany/Datasets/{pattern}"):
-        rows = np.loadtxt(
-            [line for line in path.read_text().splitlines() if line.count(",") == 128], delimiter=","
+        whole = [line for line in path.read_text().splitlines() if line.count(",") == 128]
+        rows = np.array(
+            [albany_row(line) for line in whole if line.count(",13,10") <= ALBANY_MOST_BYTES_LOST]
         )
-        amplitude = np.hypot(rows[:, 1::2], rows[:, 2::2])
-        amplitude[:, [1, 26]] = amplitude[:, [2, 25]]  # the ESP32 spoils these two
-        frames = frames_of(rows[:, 0] / 1000, np.fft.fftshift(amplitude, axes=1)[:, LIVE])
+        frames = frames_of(rows[:, 0] / 1000, np.fft.fftshift(rows[:, 1:], axes=1)[:, LIVE])
         label = ALBANY_LABELS.get(path.parts[-3], "sitting")
         yield Clip(label, [frames], "albany", f"albany-{path.parent.name}")
 

@@ -1,0 +1,162 @@
+"""Studies in simulated rooms. They show the logic at work, and say nothing of real accuracy."""
+
+from collections.abc import Iterator, Sequence
+from statistics import mean, median
+from typing import Any
+
+import numpy as np
+
+from csi_sense.calibration.fitting import fit
+from csi_sense.capture.frames import Frames
+from csi_sense.pipeline import Classes, Decision, Model, Pipeline
+from csi_sense.pipeline.classes import EMPTY, UNKNOWN
+from csi_sense.simulation import Scene
+from csi_sense.simulation.radios import Faults
+from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, decide, motion_events
+
+Figures = dict[str, Any]
+
+FIRST_SEED = 7000
+START = 1.8e9
+TAUGHT = (EMPTY, "sitting", "walking", "waving")
+
+
+def troubled_rooms(count: int, rates_hz: Sequence[float] = (100,)) -> Iterator[Scene]:
+    """Each has its own mix of gain jumps, hopping, drift, strays, bursts and gaps."""
+    for number in range(count):
+        faults = Faults.random(np.random.default_rng(FIRST_SEED + number))
+        bins = (256, 64, 256, 128)[number % 4]
+        yield Scene(
+            FIRST_SEED + number, rates_hz[number % len(rates_hz)], bins, faults, START, number % 3 == 0
+        )
+
+
+def _changing_senders(scene: Scene, seconds: float, senders: int = 3) -> Iterator[Frames]:
+    for _ in range(senders):
+        yield from scene.play([(EMPTY, seconds / senders)])
+        scene.receiver.sender += 1
+        scene.rearrange(10)
+
+
+def _share(decisions: Sequence[Decision], key: str, value: object) -> float:
+    return round(mean(getattr(decision, key) == value for decision in decisions), 3)
+
+
+def _false_events(runs: Sequence[Sequence[Decision]]) -> Figures:
+    return {
+        "hours": round(sum(map(len, runs)) / HOPS_AN_HOUR, 2),
+        "rooms": len(runs),
+        "motion_events": sum(len(motion_events(run)) for run in runs),
+        "rooms_with_any": sum(bool(motion_events(run)) for run in runs),
+        "motion_on": _share([decision for run in runs for decision in run], "motion", True),
+    }
+
+
+def quiet(model: Model, hours: float = 8, rooms: int = 32) -> Figures:
+    """Motion events in empty rooms with every receiver fault."""
+    scenes = troubled_rooms(rooms, (100, 50, 100, 25, 12))
+    runs = [decide(_changing_senders(scene, hours * 3600 / rooms), model) for scene in scenes]
+    settled = [decision for run in runs for decision in run[240:]]
+    return _false_events(runs) | {"present_after_the_first_minute": _share(settled, "presence", True)}
+
+
+def nuisances(model: Model, rooms: int = 12) -> Figures:
+    """A fan in the room, and a walker behind a wall that takes 10 dB each way."""
+    fans, walls = [], []
+    for scene in troubled_rooms(rooms):
+        scene.fan = 0.15
+        fans.append(decide(scene.play([(EMPTY, 240)]), model))
+        scene.fan, scene.wall = 0, 0.1
+        walls.append(decide(scene.play([("walking", 60)]), model))
+    return {
+        "fan_first_two_minutes": _false_events([run[:480] for run in fans]),
+        "fan_later": _false_events([run[520:] for run in fans]),
+        "behind_a_wall": _false_events(walls),
+    }
+
+
+def walks(model: Model, rooms: int = 40, seconds: float = 180) -> Figures:
+    """How soon a walk is noticed, and whether it stays one event."""
+    delays, events = [], []
+    for scene in troubled_rooms(rooms):
+        # Starts are spread over the quarter second between decisions.
+        start = 8 + scene.rng.uniform(0, 0.25)
+        decisions = decide(scene.play([("standing", start), ("walking", seconds)]), model)
+        onsets = [time - START - start for time in motion_events(decisions)]
+        delays.append(min((onset for onset in onsets if onset > 0), default=seconds))
+        events.append(len(onsets))
+    return {
+        "walks": rooms,
+        "median_delay_s": round(median(delays), 2),
+        "slowest_s": round(max(delays), 2),
+        "walks_that_were_one_event": events.count(1),
+    }
+
+
+def _sitting(scene: Scene, model: Model, seconds: float) -> Figures:
+    pipeline, decisions, restarted = Pipeline(model), [], False
+    came, left = START + 8, START + 8 + seconds
+    for frames in scene.play([("walking", 8), ("sitting", seconds), ("walking", 5), (EMPTY, 120)]):
+        if not restarted and frames.time[0] > came + seconds / 2:
+            pipeline, restarted = Pipeline(model), True
+        decisions += pipeline.feed(frames)
+    last_not_clear = max(decision.time for decision in decisions if decision.presence is not False)
+    return {
+        "decisions_absent": sum(d.presence is False for d in decisions if came < d.time < left),
+        "clear_after_s": round(last_not_clear - (left + 5), 1),
+    }
+
+
+def sitter(model: Model, hours: float = 8, rooms: int = 24) -> Figures:
+    """A person sits still, the daemon restarts halfway, and the person leaves."""
+    troubled = [_sitting(scene, model, 300) for scene in troubled_rooms(rooms)]
+    return {
+        "decent_link": {"hours": hours, **_sitting(Scene(FIRST_SEED, start=START), model, hours * 3600)},
+        "troubled_links_five_minutes_each": {
+            "rooms": rooms,
+            "never_absent": sum(not run["decisions_absent"] for run in troubled),
+            "clear_within_a_minute": sum(run["clear_after_s"] <= 60 for run in troubled),
+        },
+    }
+
+
+def take_of(scene: Scene, activity: str, seconds: float, spot: np.typing.NDArray[np.float64]) -> list[Frames]:
+    scene.cut_to(spot)
+    return list(scene.play([(activity, seconds)]))
+
+
+def ageing(model: Model, rooms: int = 16) -> Figures:
+    """A calibrated room as it was, with an activity that nobody taught, and with its furniture moved."""
+    answers: dict[str, list[tuple[str, Decision]]] = {"as_calibrated": [], "untaught": [], "rearranged": []}
+    states: dict[str, list[str]] = {name: [] for name in answers}
+
+    def play(name: str, scene: Scene, classes: Classes, spots: dict[str, Any]) -> None:
+        for activity, spot in spots.items():
+            pipeline = Pipeline(model, classes)
+            decisions = [d for frames in take_of(scene, activity, 15, spot) for d in pipeline.feed(frames)]
+            answers[name] += [(activity, decision) for decision in decisions if decision.motion is not None]
+            states[name].append(pipeline.health()["calibration"]["state"])
+
+    for scene in troubled_rooms(rooms):
+        spots = {activity: scene.room.somewhere(scene.rng) for activity in TAUGHT}
+        classes = fit({name: [take_of(scene, name, 30, spot)] for name, spot in spots.items()}, model).classes
+        play("as_calibrated", scene, classes, spots)
+        play(
+            "untaught",
+            scene,
+            classes,
+            {name: scene.room.somewhere(scene.rng) for name in ("jumping", "squatting")},
+        )
+        scene.rearrange(0.7)
+        play("rearranged", scene, classes, spots)
+    return {
+        name: {
+            "right": round(mean(d.activity == truth for truth, d in found), 3),
+            "unknown": _share([decision for _, decision in found], "activity", UNKNOWN),
+            "wrong_with_confidence_over_0.8": round(
+                mean(d.activity not in (truth, UNKNOWN) and d.confidence > 0.8 for truth, d in found), 3
+            ),
+            "health_says_aged": round(states[name].count("aged") / len(states[name]), 2),
+        }
+        for name, found in answers.items()
+    }
