@@ -1,4 +1,5 @@
 from playwright.sync_api import expect
+
 from support.processes import wait_for
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -65,3 +66,10 @@ def test_on_a_phone_it_fits_and_a_tap_picks_a_block(daemon, serve, visit):
     page.tap("#timeline", position={"x": page.locator("#timeline").bounding_box()["width"] - 2, "y": 20})
     expect(page.locator("#picked")).to_contain_text("s picked")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_from_elsewhere_the_page_needs_the_token_in_its_link(daemon, serve, visit, tmp_path):
+    link, elsewhere = serve(*daemon.options), {"extra_http_headers": {"X-Forwarded-For": "192.168.1.9"}}
+    expect(visit(link, **elsewhere).locator("#problem")).to_contain_text("token")
+    token = (tmp_path / "csi-sense/dashboard-token").read_text()
+    expect(visit(f"{link}#{token}", **elsewhere).locator("#name")).to_have_text("test")

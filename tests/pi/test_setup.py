@@ -1,10 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.processes import wait_for
 
+from csi_sense.cli.setup import Setup
+from csi_sense.radio.host import Host
 from csi_sense.service.config_file import read_values
 from pi.standin import run
+from support.processes import wait_for
 
 PASSWORD = "pässword: #1 "
 SCRIPT = ["csi-sense", "setup", "--no-input", "--channel", "44"]
@@ -44,18 +46,35 @@ def start_broker_first(start_broker):
     return start_broker(password=PASSWORD)
 
 
-@pytest.mark.parametrize(
-    ("flags", "cause"),
-    [([], "with --router ADDRESS"), (["--router", "00:11:22:33:44:55"], "was not heard")],
-)
-def test_a_script_gets_the_error_and_the_service_goes_on_as_it_was(pi, configure, flags, cause):
+def test_a_script_gets_no_guessed_router_and_the_service_goes_on_as_it_was(pi, configure):
     configure(sensing__sender=None)
     pi.set(active=["csi-sensed.service"])
     before = pi.files()
-    done = run(*SCRIPT, *flags)
+    done = run(*SCRIPT)
     assert done.returncode == 1
-    assert cause in done.stderr.splitlines()[-1]
+    assert "with --router ADDRESS" in done.stderr.splitlines()[-1]
     assert (pi.files(), pi.state["active"]) == (before, ["csi-sensed.service"])
+
+
+def test_flags_answer_and_a_failed_calibration_still_ends_with_doctor(pi, air, configure, service):
+    config = configure(sensing__sender=None)
+    flags = ["--name", "den", "--broker", "none", "--router", "3C-A6-2F-01-02-03", "--delay", 0]
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run, *SCRIPT, *flags)
+        wait_for(lambda: pi.state["active"] or running.done(), "setup to start the service")
+        air.senders = {}
+        service()
+    done = running.result()
+    assert (done.returncode, read_values(config)["name"]) == (1, "den")
+    assert "Not calibrated" in done.stderr
+    assert done.stdout.splitlines()[-1].split()[:2] == ["BROKEN", "packets"]
+
+
+def test_a_certificate_authority_is_copied_to_where_the_service_can_read_it(pi):
+    config, authority = pi.write("/etc/csi-sense/config.yaml", ""), pi.write("/home/pi/ca.pem", "PEM")
+    Setup(Host(), {"mqtt.ca_file": str(authority)}, asks=False).save()
+    assert read_values(config)["mqtt.ca_file"] == str(config.with_name("ca.pem"))
+    assert config.with_name("ca.pem").read_text() == "PEM"
 
 
 def test_stock_firmware_stops_it_before_any_question(stock_pi):

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
+from rich.bar import Bar
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.panel import Panel
-from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
@@ -56,7 +56,7 @@ def view(status: dict[str, Any], title: str = "", levels: Iterable[float | None]
     scores = Table.grid(padding=(0, 2))
     for label in status["labels"]:
         score = decision.get("scores", {}).get(label, 0)
-        bar = ProgressBar(1, score, width=BAR_WIDTH, complete_style="green" if label == activity else "blue")
+        bar = Bar(1, 0, score, width=BAR_WIDTH, color="green" if label == activity else "blue")
         scores.add_row(Text(label, "bold" if label == activity else ""), bar, f"{score:4.0%}")
 
     link = health["link"] if status["signal"] else None

@@ -33,6 +33,7 @@ from csi_sense.service.config_file import config_text, read_values
 UNIT = "csi-sensed.service"
 USER = "csi-sense"
 PASSWORD_FILE = SYSTEM_CONFIG.with_name("mqtt-password")
+CA_FILE = SYSTEM_CONFIG.with_name("ca.pem")
 NONE = "none"
 ONE_CHANNEL_S = 2.0
 START_S = 60.0
@@ -49,7 +50,7 @@ def command(
     broker: Annotated[str | None, _option("URL", "mqtt://HOST:PORT, mqtts://HOST:PORT or none.")] = None,
     username: Annotated[str | None, _option("NAME", "The broker login, or none.")] = None,
     password_file: Annotated[Path | None, _option("FILE", "Holds its password; /dev/stdin works.")] = None,
-    ca_file: Annotated[Path | None, _option("FILE", "For mqtts, the authority to trust.")] = None,
+    ca_file: Annotated[str | None, _option("FILE", "For mqtts, the authority to trust.")] = None,
     router: Annotated[str | None, _option("ADDRESS", "Your router's address in `radio scan`.")] = None,
     channel: Annotated[str | None, _option("CHANNEL", "Look for it only here, such as 36/80.")] = None,
     traffic_target: Annotated[str | None, _option("HOST", "A mains-powered Wi-Fi device, or none.")] = None,
@@ -76,21 +77,25 @@ def command(
         radio.require_usable()
 
     setup.until_right(name, lambda: setup.ask("name", "Name of this room", name, setup.config.name))
-    setup.values |= {"mqtt.ca_file": str(ca_file.absolute())} if ca_file else {}
-    setup.until_right(broker, lambda: setup.choose_broker(broker, username, password_file))
+    setup.until_right(broker, lambda: setup.choose_broker(broker, ca_file, username, password_file))
     # Its pings would hide whether the target makes any difference.
     was_running = bool(host.ask("systemctl", "is-active", UNIT))
     host.run("systemctl", "stop", UNIT, timeout_s=START_S)
     try:
         setup.choose_router(radio, router, channel)
         setup.until_right(traffic_target, lambda: setup.choose_traffic(traffic_target))
-        setup.save()
+        with explained("cannot save the settings"):
+            setup.save()
         was_running = True
     finally:
         if was_running:
             host.run("systemctl", "restart", UNIT, timeout_s=4 * START_S)
-    setup.calibrate(calibrate, seconds, delay)
-    say("")
+    try:
+        setup.calibrate(calibrate, seconds, delay)
+    except CsiSenseError as error:  # Just when doctor is needed most.
+        say(f"Not calibrated: {error}")
+        doctor.report(doctor.live_steps(host, setup.config))
+        raise typer.Exit(1) from None
     doctor.report(doctor.live_steps(host, setup.config))
 
 
@@ -132,10 +137,15 @@ class Setup:
         self.values[key] = text
         return True
 
-    def choose_broker(self, broker: str | None, username: str | None, password_file: Path | None) -> None:
+    def choose_broker(
+        self, broker: str | None, ca_file: str | None, username: str | None, password_file: Path | None
+    ) -> None:
         self.password = None
         if not self.ask("mqtt.broker", "MQTT broker, such as homeassistant.local", broker):
             return
+        mqtt = self.config.mqtt
+        if (mqtt.broker and mqtt.broker.tls) or mqtt.ca_file or ca_file:
+            self.ask("mqtt.ca_file", "Its certificate authority's file, if it is not a public one", ca_file)
         if not self.ask("mqtt.username", "Its user name", username):
             self.values.pop("mqtt.password_file", None)
         elif password_file:
@@ -183,13 +193,19 @@ class Setup:
     def save(self) -> None:
         if self.password is not None:
             owner = int(self.host.inspect("id", "-u", USER))
-            self.host.write(PASSWORD_FILE, self.password.encode(), 0o600, owner)
-            self.values["mqtt.password_file"] = str(self.host.path(PASSWORD_FILE).resolve())
+            self._keep("mqtt.password_file", PASSWORD_FILE, self.password.encode(), 0o600, owner)
+        # The service cannot see home folders.
+        if (authority := self.config.mqtt.ca_file) and not authority.is_relative_to("/etc"):
+            self._keep("mqtt.ca_file", CA_FILE, authority.read_bytes(), 0o644)
         old, new = self.host.path(SYSTEM_CONFIG).read_bytes(), config_text(self.values).encode()
         if old != new:
             self.host.write(f"{SYSTEM_CONFIG}.bak", old)
             self.host.write(SYSTEM_CONFIG, new)
         say(f"Saved {SYSTEM_CONFIG}.")
+
+    def _keep(self, key: str, file: Path, content: bytes, mode: int, owner: int | None = None) -> None:
+        self.host.write(file, content, mode, owner)
+        self.values[key] = str(self.host.path(file).resolve())
 
     def calibrate(self, wanted: bool | None, seconds: float, delay_s: float) -> None:
         client = Client(self.config.sockets)

@@ -47,7 +47,6 @@ class Timeline:
 class Feed:
     def __init__(self, config: Config) -> None:
         self.client = Client(config.sockets)
-        self._sockets = config.sockets
         self._lock = threading.Lock()
         self._history = History(config.sensing.sender)
         self._waterfall = waterfall.Waterfall()
@@ -56,12 +55,15 @@ class Feed:
         self._problem = "connecting to the daemon"
 
     def gather(self, stop: threading.Event) -> None:
-        with Tap(self._sockets, frames=True, decisions=True) as tap:
-            while not stop.is_set():
-                self._ask_status()
-                for message in map(tap.get, countdown(STATUS_EVERY_S)):
-                    if message is not None:
-                        self._take(message)
+        try:
+            with Tap(self.client.sockets) as tap:
+                while not stop.is_set():
+                    self._ask_status()
+                    for message in map(tap.get, countdown(STATUS_EVERY_S)):
+                        if message is not None:
+                            self._take(message)
+        finally:  # A frozen page must not pass for a live one.
+            self._status, self._problem = None, "the dashboard has stopped following the daemon: restart it"
 
     def snapshot(self, rows_seen: int) -> dict[str, Any]:
         with self._lock:

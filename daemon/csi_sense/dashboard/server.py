@@ -68,10 +68,10 @@ def create_app(feed: Feed, token: str) -> web.Application:
         except (ValueError, TypeError, LookupError, RecursionError):
             raise web.HTTPBadRequest(text="expected a JSON object") from None
         try:
-            job = await asyncio.to_thread(ACTIONS[request.match_info["action"]], feed, fields)
+            answer = await asyncio.to_thread(ACTIONS[request.match_info["action"]], feed, fields)
         except CsiSenseError as error:
             raise web.HTTPBadRequest(text=str(error)) from None
-        return web.json_response({"job": job})
+        return web.json_response(answer)
 
     app = web.Application(middlewares=[guard(token)], client_max_size=LARGEST_REQUEST_BYTES)
     app.router.add_get("/", index)

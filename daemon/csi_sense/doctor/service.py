@@ -24,7 +24,7 @@ class Service(Reception):
     def steps(self) -> list[Step]:
         return [self.daemon, self.packets, *self.reception_steps(), self.model, self.profile, self.mqtt]
 
-    def daemon(self) -> str:
+    def daemon(self) -> str | Remark:
         try:
             self._status = Client(self._config.sockets).status()
         except CsiSenseError:
@@ -32,6 +32,8 @@ class Service(Reception):
             raise
         if problem := self._status["capture"]["problem"]:
             raise CsiSenseError(problem)
+        if problems := self._status["health"]["problems"]:
+            return Remark("; ".join(problems))
         return f"version {self._status['version']}, reading {self._status['source']}"
 
     def packets(self) -> str | Remark:
@@ -66,8 +68,11 @@ class Service(Reception):
             "finds the router's channel, and `radio reload` cures a stall"
         )
 
-    def model(self) -> str:
-        return f"{self._status['model']}: {', '.join(self._status['labels'])}"
+    def model(self) -> str | Remark:
+        running, configured = self._status["model"], load_model(self._config.model).name
+        if running != configured:
+            return Remark(f"the daemon runs {running}, but the config names {configured}: restart it")
+        return f"{running}: {', '.join(self._status['labels'])}"
 
     def profile(self) -> str | Remark:
         profile, state = self._status["profile"], self._status["health"]["calibration"]["state"]

@@ -14,8 +14,8 @@ export async function change(action, fields, resultId = "calibration-result") {
       const agreed = confirm(`${await response.text()} Go on?`);
       return agreed && change(action, { ...fields, confirmed: true }, resultId);
     }
-    if (response.ok) awaited = { job: (await response.json()).job ?? awaited?.job, resultId };
-    else tell(resultId, await response.text(), true);
+    if (!response.ok) tell(resultId, await response.text(), true);
+    else if (action !== "cancel") awaited = { job: await response.json(), resultId };
     return response.ok;
   } catch {
     tell(resultId, "The dashboard does not answer.", true);
@@ -46,6 +46,7 @@ function showJob(job) {
   $("calibrate").hidden = running;
   if (running) {
     if (awaited?.job !== job.job) awaited = { job: job.job, resultId: "calibration-result" };
+    awaited.started = true;
     const left = job.total_s ? `, ${Math.ceil(job.total_s - job.elapsed_s)} s left` : "";
     tell("job-step", job.label ? `Step ${job.step} of ${job.steps}: ${job.label}${left}` : "");
     tell("job-message", job.message);
@@ -53,6 +54,9 @@ function showJob(job) {
     else $("job-progress").removeAttribute("value");
   } else if (job && awaited?.job === job.job) {
     tell(awaited.resultId, job.message, job.phase === "failed");
+    awaited = null;
+  } else if (!job && awaited?.started) {
+    tell(awaited.resultId, "The daemon restarted before it finished.", true);
     awaited = null;
   }
 }
@@ -72,11 +76,12 @@ function confusion(report) {
   return [caption, make("tr", {}, make("td"), ...heads), ...rows];
 }
 
-$("calibrate").onsubmit = (event) => {
+$("calibrate").onsubmit = async (event) => {
   event.preventDefault();
   const ticked = [...$("choices").querySelectorAll(":checked")].map((box) => box.value);
   const own = $("own-labels").value.split(",").filter((label) => label.trim());
-  change("calibrate", { labels: [...ticked, ...own], seconds: $("seconds").value, delay_s: $("delay").value });
+  const fields = { labels: [...ticked, ...own], seconds: $("seconds").value, delay_s: $("delay").value };
+  if (await change("calibrate", fields)) $("own-labels").value = "";
 };
 $("cancel").onclick = () => change("cancel", {});
 $("undo").onclick = () => confirm("Go back to the calibration before the last change?") && change("undo", {});
