@@ -5,8 +5,8 @@ import os
 import sys
 
 import pytest
-from support.processes import cli
 
+from support.processes import cli
 from system import machines
 from system.machines import call
 
