@@ -1,4 +1,4 @@
-"""`python -m benchmarks [NAME...]`: prints a Markdown table. All of it takes about 20 minutes and 5 GB in TMPDIR."""
+"""`python -m benchmarks [NAME...]`: prints a Markdown table. Needs 20 minutes, and 3 GB in TMPDIR."""
 
 import argparse
 import tempfile

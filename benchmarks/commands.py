@@ -1,15 +1,27 @@
 """The other commands, at a usual size and at ten times that."""
 
+import json
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
+from urllib.request import urlopen
 
-from benchmarks.live import running
-from benchmarks.measures import Cost, Row, capture, cost
-from support.processes import BIN
+from benchmarks.live import running, send
+from benchmarks.measures import Cost, Row, capture, cost, cpu_s, memory_mb
+from support.processes import BIN, spawn
 
 CLI = BIN / "csi-sense"
 LABELS = ("one", "two", "three", "four", "five")
+TRAINING_INPUT = """
+import sys, pathlib, numpy
+from csi_sense_train.data.clips import own_clips
+from csi_sense_train.data.corpus import Corpus, real_takes
+rng = numpy.random.default_rng(0)
+Corpus.of(take for clip in own_clips(pathlib.Path(sys.argv[1])) for take in real_takes(clip, 0, rng))
+"""
 
 
 def start(scratch: Path) -> Iterator[Row]:
@@ -31,6 +43,7 @@ def sizes(scratch: Path) -> Iterator[Row]:
         profile = ["--profile", scratch / f"{seconds}.zip"]
         commands = {
             "`calibrate --from`, five labels": [CLI, "calibrate", "--from", folder, *profile],
+            "Training input, five labels": [BIN / "python", "-c", TRAINING_INPUT, folder],
             "`replay --profile`": [CLI, "replay", takes[0], *profile],
             "`inspect`": [CLI, "inspect", takes[0]],
             "`inspect --plot`": [CLI, "inspect", takes[0], "--plot", scratch / "plot.png"],
@@ -43,4 +56,29 @@ def sizes(scratch: Path) -> Iterator[Row]:
 
 
 def clients(scratch: Path) -> Iterator[Row]:
-    yield from ()
+    """While they run beside the daemon. The dashboard has one page open."""
+    found: dict[str, list[str]] = {"`record`": [], "`dashboard`": []}
+    with running(scratch) as (daemon, _), ThreadPoolExecutor() as pool, ExitStack() as stack:
+        recorder = spawn("record", "x", "--to", scratch, "--seconds", 999, *daemon.options)
+        dashboard = spawn(
+            "dashboard", "--port", 0, *daemon.options, env={**os.environ, "XDG_CONFIG_HOME": scratch}
+        )
+        for client in (recorder, dashboard):
+            stack.callback(client.kill)
+        url = dashboard.stdout.readline().strip()
+        for rate_hz in (100, 1000):
+            send(daemon.port, rate_hz, 2)
+            before, sending, rows = (
+                [cpu_s(recorder.pid), cpu_s(dashboard.pid)],
+                pool.submit(send, daemon.port, rate_hz, 10),
+                0,
+            )
+            while not wait([sending], timeout=0.25).done:
+                with urlopen(f"{url}api/live?rows={rows}") as answer:
+                    rows = json.load(answer)["waterfall"]["count"]
+            for figures, client, spent in zip(found.values(), (recorder, dashboard), before, strict=True):
+                figures.append(
+                    f"{(cpu_s(client.pid) - spent) * 100:.1f} ms a second, {memory_mb(client.pid):.0f} MB"
+                )
+    for work, figures in found.items():
+        yield Row(f"{work}: 100/s; 1,000/s", "; ".join(figures))

@@ -66,7 +66,7 @@ def cpu(scratch: Path) -> Iterator[Row]:
         rounds = [(ms_a_second(peer.pid, port), ms_a_second(pid, daemon.port)) for _ in range(ROUNDS)]
         assert heard.payloads(f"{TOPICS}/signal")[-1] == "online"
         assert not daemon.client.status()["health"]["frames_dropped"]
-        pss, rss = memory_mb(pid)
+        pss = memory_mb(pid)
         usual = ms_a_second(pid, daemon.port, 100)
     bare, ours = map(median, zip(*rounds, strict=True))
     ratios = [daemon_ms / bare_ms for bare_ms, daemon_ms in rounds]
@@ -78,9 +78,7 @@ def cpu(scratch: Path) -> Iterator[Row]:
         median(ratios) <= 2,
     )
     yield Row("Packets to MQTT, 100/s", f"{usual:.1f} ms of CPU a second")
-    yield Row(
-        "Memory, all processes, 1,000/s", f"PSS {pss:.0f} MB (RSS {rss:.0f})", "under 100 MB", pss < 100
-    )
+    yield Row("Memory, all processes, 1,000/s", f"{pss:.0f} MB", "under 100 MB", pss < 100)
 
 
 def idle(scratch: Path) -> Iterator[Row]:
@@ -95,7 +93,7 @@ def burst(scratch: Path) -> Iterator[Row]:
     """Two takes of 10 s and their fit all fall inside the 30 s."""
     with running(scratch) as (daemon, _), ThreadPoolExecutor() as pool:
         job = daemon.client.calibrate(["one", "two"], seconds=10, delay_s=0, attended=False)
-        sending, peak = pool.submit(send, daemon.port, 10_000, 30), (0.0, 0.0)
+        sending, peak = pool.submit(send, daemon.port, 10_000, 30), 0.0
         while not wait([sending], timeout=0.5).done:
             with suppress(psutil.Error):  # The worker may end just then.
                 peak = max(peak, memory_mb(daemon.process.pid))
@@ -105,12 +103,12 @@ def burst(scratch: Path) -> Iterator[Row]:
     yield Row(
         "10,000/s for 30 s, during a calibration", f"{lost:,} of {sending.result():,} lost", "none", not lost
     )
-    yield Row("Memory at its highest in that calibration", "PSS {:.0f} MB (RSS {:.0f})".format(*peak))
+    yield Row("Memory at its highest in that calibration", f"{peak:.0f} MB", "under 100 MB", peak < 100)
 
 
 def day(scratch: Path) -> Iterator[Row]:
     """Through standard input, as fast as the daemon takes it."""
-    sizes: list[tuple[float, float]] = []
+    sizes: list[float] = []
     with running(scratch, udp=False) as (daemon, _):
         start = None
         for frames in stream(100, 24 * 3600 + 10):
@@ -118,12 +116,10 @@ def day(scratch: Path) -> Iterator[Row]:
             start = start or frames.time[0]
             if frames.time[-1] - start >= 3600 * (len(sizes) + 1):
                 sizes.append(memory_mb(daemon.process.pid))
-    rss = [size[1] for size in sizes]
-    growth = median(rss[-4:]) - median(rss[:4])
+    early, late = median(sizes[:4]), median(sizes[-4:])
     yield Row(
         "Memory over 24 hours of stream time, 100/s",
-        f"RSS {median(rss[:4]):.0f} MB in the first 4 hours, {median(rss[-4:]):.0f} in the last; "
-        f"PSS at most {max(sizes)[0]:.0f}",
+        f"{early:.1f} MB in the first 4 hours, {late:.1f} in the last, {max(sizes):.1f} at most",
         "flat (2 MB), under 100 MB",
-        growth < 2 and max(sizes)[0] < 100,
+        late - early < 2 and max(sizes) < 100,
     )

@@ -3,6 +3,7 @@
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count
@@ -55,18 +56,22 @@ def family(pid: int) -> list[psutil.Process]:
 
 
 def cpu_s(pid: int) -> float:
-    """Of a running process and its children, to the nanosecond: the number is Linux's id of a process's clock."""
+    """Of a running process and its children. The number is Linux's id of a process's CPU clock."""
     return sum(time.clock_gettime(~each.pid << 3 | 2) for each in family(pid))
 
 
-def memory_mb(pid: int) -> tuple[float, float]:
-    """PSS and RSS of a process and its children. PSS falls when other programs use the same libraries; RSS does not."""
-    sizes = [each.memory_full_info() for each in family(pid)]
-    return sum(size.pss for size in sizes) / MB, sum(size.rss for size in sizes) / MB
+def memory_mb(pid: int) -> float:
+    """The PSS of a process and its children, as if no other program shared their libraries."""
+    private, files = 0, Counter[str]()
+    for process in family(pid):
+        for mapped in process.memory_maps():
+            private += mapped.anonymous
+            files[mapped.path] = max(files[mapped.path], mapped.rss - mapped.anonymous)
+    return (private + files.total()) / MB
 
 
 def cost(command: Sequence[object]) -> Cost:
-    """A whole command, start-up included. GNU time starts it, as a child of ours would inherit our peak memory."""
+    """A whole command, start-up included. Through GNU time: our own child would inherit our peak memory."""
     with tempfile.NamedTemporaryFile("r") as report:
         timed = ["/usr/bin/time", "-f", "%e %U %S %M", "-o", report.name, *map(str, command)]
         done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)

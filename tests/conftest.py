@@ -21,6 +21,8 @@ settings.load_profile("seeded")
 def _apart_from_the_users_own_state(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state-home")))
+        # The tests start hundreds of processes, which should not each compile their imports again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.delenv("CSI_SENSE_CONFIG", raising=False)
         patch.delenv("CSI_SENSE_STATE_DIR", raising=False)
         yield

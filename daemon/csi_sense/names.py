@@ -17,7 +17,9 @@ def parse_name(text: str) -> str:
     name = unicodedata.normalize("NFC", " ".join(text.split()))
     if not 0 < len(name) <= LONGEST_NAME or len(name.encode(errors="replace")) > 200:
         raise CsiSenseError(f"a name needs 1 to {LONGEST_NAME} characters")
-    if name.startswith(".") or not name.isprintable() or set(name) & set(FORBIDDEN):
+    if hidden := [character for character in name if not character.isprintable()]:
+        raise CsiSenseError(f"{name!r} cannot be a name: it holds the invisible character {hidden[0]!a}")
+    if name.startswith(".") or set(name) & set(FORBIDDEN):
         raise CsiSenseError(f"{name!r} cannot be a name: leave out {' '.join(FORBIDDEN)} and a leading dot")
     return name
 

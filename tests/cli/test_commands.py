@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -44,6 +45,23 @@ def test_replay_reads_a_pipe_and_ends_quietly_when_its_reader_leaves(walk):
     )
     os.close(writer)
     assert done.stderr == b""
+
+
+def test_a_long_replay_shows_a_bar_on_a_terminal_and_keeps_it_out_of_the_results(tmp_path):
+    write_capture(tmp_path / "long.pcap", [noise(50_000, 256, rate_hz=5000)])
+    terminal, inside = os.openpty()
+    replay = spawn(
+        "replay", tmp_path / "long.pcap", "--json", stderr=inside, env={**os.environ, "TERM": "xterm"}
+    )
+    os.close(inside)
+    shown = b""
+    with suppress(OSError):  # How a terminal ends.
+        while True:
+            shown += os.read(terminal, 2**16)
+    os.close(terminal)
+    assert b"Replaying" in shown
+    assert b"100%" in shown
+    assert len([json.loads(line) for line in replay.communicate()[0].splitlines()]) == 39
 
 
 def test_inspect_describes_and_draws(walk, tmp_path):

@@ -52,6 +52,8 @@ def test_a_file_as_people_save_it(load, tmp_path, content):
         ("mqtt:\n\tbroker: hub", "line 2: not valid YAML"),
         ("mqtt:\n  broker: http://hub", "mqtt.broker"),
         ("mqtt:\n  broker: hub:99999", "mqtt.broker"),
+        ("name:\xa0hall\nlisten: x", "no-break spaces"),
+        ("name: a\u200bb", "invisible character '\\u200b'"),
         ("mqtt: hub", "under mqtt"),
         ("name: a\nname: b", "line 2: name is set twice"),
         ("name: up/stairs", "name: 'up/stairs' cannot be a name"),

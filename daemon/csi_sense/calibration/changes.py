@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from csi_sense.calibration.fitting import fit
-from csi_sense.calibration.profile import Take, Takes, open_profile, signal_seconds
+from csi_sense.calibration.profile import LARGEST_TAKES_BYTES, Take, Takes, open_profile, signal_seconds
 from csi_sense.calibration.progress import MOST_SECONDS_A_LABEL, Change, check_room_for
 from csi_sense.calibration.store import ProfileStore
+from csi_sense.capture.frames import Frames
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Classes, Model
 
@@ -81,6 +82,8 @@ class Calibrator:
             self.store.save({}, {})
             return
         check_room_for(set(takes))
+        if sum(frames.payloads.nbytes for frames in _batches(takes)) > LARGEST_TAKES_BYTES:
+            raise CsiSenseError(f"a profile holds {LARGEST_TAKES_BYTES >> 20} MB at most; use shorter takes")
         calibration = fit(_one_name_a_sender(takes, self.alias), self.model)
         report = {**calibration.report.as_dict(), "lines": calibration.report.lines()}
         self.store.save(takes, calibration.classes.to_arrays(), stamp(self.model), report, undoable)
@@ -99,10 +102,13 @@ def _without(takes: Takes, labels: Sequence[str]) -> Takes:
     return {label: group for label, group in takes.items() if label not in labels}
 
 
+def _batches(takes: Takes) -> list[Frames]:
+    return [frames for group in takes.values() for take in group for frames in take]
+
+
 def _one_name_a_sender(takes: Takes, alias: Alias | None) -> Takes:
     """A router is one sender, though tcpdump's takes have its real address and ours have its alias."""
-    batches = [frames for group in takes.values() for take in group for frames in take]
-    senders = {sender for frames in batches for sender in np.unique(frames.sender).tolist()}
+    senders = {sender for frames in _batches(takes) for sender in np.unique(frames.sender).tolist()}
     twins = {real: alias(real) for real in senders if alias and alias(real) in senders - {real}}
     if not twins:
         return takes

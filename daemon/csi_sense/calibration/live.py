@@ -12,7 +12,7 @@ from csi_sense.calibration.guide import EMPTY, instructions
 from csi_sense.calibration.profile import Take, Takes
 from csi_sense.calibration.progress import Change, Progress
 from csi_sense.errors import CsiSenseError
-from csi_sense.pipeline import Model
+from csi_sense.names import parse_address
 from csi_sense.pipeline.links import followed
 from csi_sense.service.client import Client, why_no_signal
 from csi_sense.service.identity import Identity
@@ -25,39 +25,40 @@ TICK_S = 0.25
 @dataclass(frozen=True)
 class LiveRecorder:
     client: Client
-    model: Model
     identity: Identity
-    sender: int | None
     tell: Callable[[Progress], object]
 
     def takes(self, change: Change) -> Takes:
-        self._await_signal()
+        sender = self._followed_sender()
         return {
-            label: [self._take(change, Progress("prepare", label=label, step=step, steps=len(change.labels)))]
+            label: [
+                self._take(
+                    change, sender, Progress("prepare", label=label, step=step, steps=len(change.labels))
+                )
+            ]
             for step, label in enumerate(change.labels, 1)
         }
 
-    def _await_signal(self) -> None:
-        """So that nobody leaves the room for a sensor that hears nothing."""
+    def _followed_sender(self) -> int:
+        """Found out first, so that nobody leaves the room for a sensor that hears nothing."""
         deadline = time.monotonic() + PATIENCE_S
-        while not (status := self.client.status())["signal"]:
+        while not ((status := self.client.status())["signal"] and status["health"]["link"]):
             if time.monotonic() > deadline:
                 raise CsiSenseError(why_no_signal(status))
             time.sleep(TICK_S)
+        return parse_address(status["health"]["link"]["sender"])
 
-    def _take(self, change: Change, step: Progress) -> Take:
+    def _take(self, change: Change, sender: int, step: Progress) -> Take:
         get_ready, keep_at_it = instructions(step.label or "")
         recording = replace(step, phase="recording", message=keep_at_it, total_s=change.seconds)
         for _ in range(EMPTY_ATTEMPTS):
             self._count_down(replace(step, message=get_ready, total_s=change.delay_s))
             with Tap(self.client.sockets, decisions=False) as tap:
-                heard = record(
-                    tap, self.client, change.seconds, partial(self._tell_at, recording), self.sender
-                )
-                take = followed(heard, self.sender)
+                heard = record(tap, self.client, change.seconds, partial(self._tell_at, recording), sender)
+                take = followed(heard, sender)
             if not take:
                 raise CsiSenseError("the packets held no usable signal; run `csi-sense doctor`")
-            if step.label != EMPTY or moving_share(take, self.model) <= CLEAR_MOVEMENT:
+            if step.label != EMPTY or moving_share(take) <= CLEAR_MOVEMENT:
                 return [frames.renamed(self.identity.alias) for frames in take]
             get_ready = "Something moved, so 'empty' is taken again. Keep everybody out of the room."
         raise CsiSenseError(

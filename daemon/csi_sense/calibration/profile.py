@@ -32,7 +32,7 @@ from csi_sense.names import parse_label
 VERSION = 1
 LARGEST_MANIFEST_BYTES = 2**20
 LARGEST_CLASSES_BYTES = 2**26
-LARGEST_TAKES_BYTES = 2**31
+LARGEST_TAKES_BYTES = 2**29
 NPY_HEADER = re.compile(
     rb"\x93NUMPY\x01\x00..\{'descr': '(?P<type>[<|][biufU]\d+)', "
     rb"'fortran_order': (?:False|(?P<fortran>True)), 'shape': \((?P<shape>[\d, ]*)\), \} *\n",
@@ -123,7 +123,7 @@ class ProfileReader:
         }
 
     def takes(self) -> Takes:
-        self._members("takes/", LARGEST_TAKES_BYTES)
+        self._members("takes/", 2 * LARGEST_TAKES_BYTES)  # With their packet headers.
         return {
             label: [self._take(f"takes/{label}/{number}.pcap") for number in range(len(seconds))]
             for label, seconds in self.manifest.seconds.items()

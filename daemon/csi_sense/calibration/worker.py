@@ -42,9 +42,7 @@ def work(order: dict[str, Any]) -> dict[str, Any] | None:
         if change.action == "record":
             # Reads the old takes too, so that damage is found before anybody walks about.
             check_room_for({*store.takes(), *change.labels})
-            takes = LiveRecorder(
-                Client(Path(order["sockets"])), model, identity, order["sender"], tell
-            ).takes(change)
+            takes = LiveRecorder(Client(Path(order["sockets"])), identity, tell).takes(change)
         tell(Progress("fitting", "Fitting and checking."))
         return Calibrator(store, model, identity.alias).apply(change, takes)
 

@@ -7,7 +7,6 @@ behind, sending blocks, and the kernel drops and counts what no longer fits.
 from __future__ import annotations
 
 import errno
-import json
 import signal
 import time
 from collections.abc import Iterator, Sequence
@@ -21,7 +20,7 @@ from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import Tally, find_frames
 from csi_sense.capture.playback import paced
 from csi_sense.capture.sockets import Receiver, open_socket
-from csi_sense.capture.wire import to_parts
+from csi_sense.capture.wire import pack
 from csi_sense.errors import CsiSenseError
 from csi_sense.service.children import accept_order
 
@@ -67,12 +66,10 @@ def main() -> None:
     else:
         messages = from_socket(order["interface"], order["listen"], tally)
     with zmq.Context() as context, context.socket(zmq.PUSH) as daemon:
-        daemon.sndhwm = QUEUED_BATCHES
+        daemon.sndhwm, daemon.sndbuf = QUEUED_BATCHES, 2**20
         daemon.connect(order["daemon"])
         for note, batches in messages:
-            daemon.send_multipart(
-                [json.dumps({**note, "skipped": tally.skipped}).encode(), *to_parts(batches)]
-            )
+            daemon.send(pack({**note, "skipped": tally.skipped}, batches))
         # The daemon ends this process, once it has read everything.
         signal.pause()
 

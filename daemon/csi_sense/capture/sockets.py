@@ -15,15 +15,16 @@ import numpy as np
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import RAW_IP, Packets, Tally, find_frames
 
-BATCH_S = 0.125
-"""Waking for each packet would cost more than all the sensing."""
+BATCH_S = 0.25
+"""One batch a decision. Waking for each packet would cost as much as all the sensing."""
 SLOTS = 512
 SLOT_BYTES = 1152
 """The longest CSI payload behind the longest IP header. Longer packets are not ours."""
 RECEIVE_BUFFER_BYTES = 4 * 2**20
-# The kernel grants less where net.core.rmem_max is low. Then the socket is emptied more often,
-# in time for this many bytes a second: 10,000 packets with its overhead, and a margin of three.
-HEADROOM_BYTES_PER_S = 64 * 2**20
+"""The kernel grants less where net.core.rmem_max is low; then the socket is emptied more often."""
+KERNEL_BYTES_A_PACKET = 2304
+SUDDEN_RATE_HZ = 14_000
+"""The socket is emptied in time for this rate to set in, and four times as often once packets pile up."""
 
 # Linux constants that Python 3.11 lacks.
 ETH_P_IP = 0x0800
@@ -73,8 +74,9 @@ class Receiver:
     def __init__(self, source: socket.socket) -> None:
         self._socket = source
         self._link_type = RAW_IP if source.family == socket.AF_PACKET else None
-        self._pause_s = source.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) / HEADROOM_BYTES_PER_S
-        self._drops = 0
+        capacity = source.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) / KERNEL_BYTES_A_PACKET
+        self._pause_s = capacity / SUDDEN_RATE_HZ
+        self._drops = self._count = 0
         self._buffer = np.zeros(SLOTS * SLOT_BYTES, np.uint8)
         self._starts = np.arange(SLOTS, dtype=np.int64) * SLOT_BYTES
         self._stamps = np.zeros(SLOTS, _STAMP)
@@ -89,14 +91,16 @@ class Receiver:
         messages["control_bytes"] = _STAMP.itemsize
 
     def receive(self, timeout_s: float) -> Packets | None:
-        """The next batch, valid until the next call. None if nothing came; OSError if the interface went."""
-        if not select.select([self._socket], [], [], timeout_s)[0]:
+        """The next batch, valid until the next call; None after a silence. OSError if the interface went."""
+        # While packets keep coming, a batch takes one wake-up: at its end.
+        if not self._count and not select.select([self._socket], [], [], timeout_s)[0]:
             return None
-        deadline = time.monotonic() + BATCH_S
-        count = self._drain(0)
+        deadline, piling_up = time.monotonic() + BATCH_S, self._count == SLOTS
+        count = self._drain(0) if piling_up else 0
         while count < SLOTS and (left_s := deadline - time.monotonic()) > 0:
-            time.sleep(min(left_s, self._pause_s))
+            time.sleep(min(left_s, self._pause_s / 4 if piling_up else self._pause_s))
             count += self._drain(count)
+        self._count = count
         stamps, sizes = self._stamps[:count], self._headers["bytes"][:count].astype(np.int64)
         return Packets(
             self._buffer, self._starts[:count], sizes, stamps["s"] + stamps["ns"] * 1e-9, self._link_type

@@ -1,23 +1,33 @@
-"""Frames as the parts of a ZeroMQ message: times, then payloads, for each batch."""
+"""A note and some frames as one ZeroMQ message: a JSON head, then the arrays' own bytes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from csi_sense.capture.frames import Frames
 
-
-def to_parts(batches: Iterable[Frames]) -> list[memoryview]:
-    return [
-        np.ascontiguousarray(array).data for frames in batches for array in (frames.time, frames.payloads)
-    ]
+LENGTH_BYTES = 8
 
 
-def from_parts(parts: Sequence[bytes]) -> list[Frames]:
-    """The arrays are read-only views of the parts."""
-    return [
-        Frames(time := np.frombuffer(times), np.frombuffer(payloads, np.uint8).reshape(len(time), -1))
-        for times, payloads in zip(parts[::2], parts[1::2], strict=True)
-    ]
+def pack(note: dict[str, Any], batches: Sequence[Frames]) -> bytes:
+    head = json.dumps([note, [frames.payloads.shape for frames in batches]]).encode()
+    # Padded, and with all the times first, so that the numbers lie aligned.
+    head += b" " * (-len(head) % 8)
+    arrays = [*(frames.time for frames in batches), *(frames.payloads for frames in batches)]
+    return b"".join([len(head).to_bytes(LENGTH_BYTES), head, *(np.ascontiguousarray(a).data for a in arrays)])
+
+
+def unpack(message: memoryview) -> tuple[dict[str, Any], list[Frames]]:
+    """The frames are views of the message."""
+    time_at = LENGTH_BYTES + int.from_bytes(message[:LENGTH_BYTES])
+    note, shapes = json.loads(bytes(message[LENGTH_BYTES:time_at]))
+    payload_at, batches = time_at + 8 * sum(count for count, _ in shapes), []
+    for count, width in shapes:
+        time = np.ndarray(count, np.float64, message, time_at)
+        batches.append(Frames(time, np.ndarray((count, width), np.uint8, message, payload_at)))
+        time_at, payload_at = time_at + 8 * count, payload_at + count * width
+    return note, batches

@@ -35,7 +35,9 @@ from csi_sense.service.identity import alias_of
 
 
 def command(
-    labels: Annotated[list[str] | None, typer.Argument(metavar="[LABEL]...", show_default=False)] = None,
+    labels: Annotated[
+        list[str] | None, typer.Argument(metavar="LABEL...", help="Such as empty or sitting.")
+    ] = None,
     seconds: Annotated[float, typer.Option(help="Length of each live take.")] = DEFAULT_SECONDS,
     delay: Annotated[float, typer.Option(help="Seconds to get into place before each.")] = DEFAULT_DELAY_S,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before default classes go.")] = False,

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -39,7 +41,7 @@ PROGRESS_FROM_BYTES = 50 * 2**20
 
 
 def say(message: str) -> None:
-    typer.echo(message, err=True)
+    print(message, file=sys.stderr, flush=True)
 
 
 def only_one_of(options: Mapping[str, object]) -> str | None:
@@ -63,7 +65,9 @@ def needing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise CsiSenseError(f"this needs {error.name}: pip install 'csi-sense[{extra}]'") from error
+        raise CsiSenseError(
+            f"this needs {error.name}: in the checkout, run {sys.executable} -m pip install '.[{extra}]'"
+        ) from error
 
 
 def print_fields(fields: dict[str, object]) -> None:
@@ -81,9 +85,16 @@ def on_off(state: bool | None) -> str:
 
 
 @contextmanager
-def reading(paths: Iterable[Path], label: str, hidden: bool = False) -> Iterator[Callable[[int], None]]:
-    """A progress bar over the bytes of these files, for `read_capture` to advance."""
-    total = sum(path.stat().st_size for path in paths if path.is_file())
-    hidden = hidden or total < PROGRESS_FROM_BYTES or not sys.stderr.isatty()
-    with typer.progressbar(length=total, label=label, file=sys.stderr, hidden=hidden) as bar:
-        yield bar.update
+def reading(paths: Iterable[Path], label: str) -> Iterator[Callable[[int], None] | None]:
+    """On a terminal, a progress bar over the bytes of these files, for `read_capture` to advance."""
+    total = sum(path.stat().st_size for path in paths if os.path.isfile(path))  # noqa: PTH113 (never raises)
+    if total < PROGRESS_FROM_BYTES or not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Results for the same terminal are printed above the bar.
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        yield partial(bar.advance, bar.add_task(label, total=total))

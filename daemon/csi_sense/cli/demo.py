@@ -33,7 +33,7 @@ REDRAW_S = 0.25
 
 
 def command(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Play this capture instead.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="Play this capture instead.")] = None,
     seconds: Annotated[float, typer.Option(min=1, help="End after this long at the latest.")] = 120,
 ) -> None:
     """Watch a simulated person go, as UDP packets, through the real daemon and an MQTT broker.

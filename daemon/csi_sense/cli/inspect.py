@@ -27,7 +27,7 @@ def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A capture; - is standard input.")],
     image: Annotated[
         Path | None,
-        typer.Argument(metavar="[IMAGE]", help="For --plot. Default: FILE's name with .png, here."),
+        typer.Argument(metavar="IMAGE", help="For --plot. Default: FILE's name with .png, here."),
     ] = None,
     as_json: JsonOption = False,
     plot: Annotated[bool, typer.Option("--plot", help="Also draw its amplitudes and decisions.")] = False,
@@ -100,8 +100,8 @@ def _print(summary: dict[str, Any], tally: Tally) -> None:
             "frames": f"{tally.frames:,}"
             + (" (the file is cut off inside the next)" if tally.cut_off else ""),
             "duration": f"{summary['duration_s']:.1f} s at {summary['packet_rate']:g} frames/s",
-            "width": counted(summary["widths"]),
-            "chip": counted(summary["chips"]),
+            "width": ", ".join(summary["widths"]),
+            "chip": ", ".join(summary["chips"]),
             "chanspec": ", ".join(summary["chanspecs"]),
             "senders": summary["sender_count"],
             "skipped": counted(tally.skipped),

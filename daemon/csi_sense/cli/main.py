@@ -3,7 +3,9 @@
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from types import ModuleType
+from typing import cast
 
 import typer
 
@@ -57,6 +59,8 @@ def _import(command: str) -> ModuleType:
 
 
 def _run(app: typer.Typer, name: str) -> None:
+    # A label with an accent must not end a command in a terminal that cannot show it.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app(prog_name=name)
     except CsiSenseError as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,6 +26,7 @@ from csi_sense.cli.common import (
 )
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Decision, Pipeline, load_model
+from csi_sense.pipeline.hops import HOP_S
 from csi_sense.service.config import Config, load_config
 from csi_sense.service.identity import alias_of
 
@@ -52,42 +52,42 @@ def command(
     alias = alias_of(settings.state_dir)
     classes = load_classes(profile, network, alias) if profile else None
     failed = False
-    # On a terminal the decisions themselves show progress, and would tear the bar.
-    with reading(files, "Replaying", hidden=sys.stdout.isatty()) as progress:
+    with reading(files, "Replaying") as progress:
         for path in files:
             pipeline, tally = Pipeline(network, classes, settings.sensing, alias), Tally()
             decisions = (d for frames in read_csi(path, tally, progress) for d in pipeline.feed(frames))
             try:
-                (_print_json if as_json else _print_changes)(path, decisions)
+                shown = (_printed_as_json if as_json else _printed_on_change)(path, decisions)
+                activities = Counter(decision.activity for decision in shown if decision.motion is not None)
             except CsiSenseError as error:
                 say(f"csi-sense: {error}")
                 failed = True
                 continue
+            if activities and not as_json:
+                shares = (f"{label} {n / activities.total():.0%}" for label, n in activities.most_common())
+                print(f"{'in all':>10}  {', '.join(shares)}")
             if tally.cut_off:
                 say(f"{path}: cut off inside a packet; its {tally.frames:,} whole frames were used")
-            if pipeline.link is None:
-                say(f"{path}: too little usable signal (skipped: {counted(pipeline.health()['skipped'])})")
+            if not activities:
+                skipped = counted(pipeline.health()["skipped"])
+                say(f"{path}: no decision, as that takes 2 s of usable signal (frames skipped: {skipped})")
     if failed:
         raise typer.Exit(1)
 
 
-def _print_json(path: Path, decisions: Iterator[Decision]) -> None:
+def _printed_as_json(path: Path, decisions: Iterator[Decision]) -> Iterator[Decision]:
     for decision in decisions:
         print(json.dumps({"source": str(path), **decision.as_dict()}))
+        yield decision
 
 
-def _print_changes(path: Path, decisions: Iterator[Decision]) -> None:
-    activities: Counter[str] = Counter()
+def _printed_on_change(path: Path, decisions: Iterator[Decision]) -> Iterator[Decision]:
     start, shown = None, None
     for decision in decisions:
         if start is None:
-            start = decision.time
-            typer.echo(f"{typer.format_filename(path)}\n{'time':>10}  {'motion':9}{'presence':10}activity")
-        if decision.motion is not None:
-            activities[decision.activity] += 1
+            start = decision.time - HOP_S
+            print(f"{path}\n{'time':>10}  {'motion':9}{'presence':10}activity")
         if (state := (decision.motion, decision.presence, decision.activity)) != shown:
             shown = state
             print(f"{decision.time - start:8.2f} s  {on_off(state[0]):9}{on_off(state[1]):10}{state[2]}")
-    if activities:
-        shares = (f"{label} {count / activities.total():.0%}" for label, count in activities.most_common())
-        print(f"{'in all':>10}  {', '.join(shares)}")
+        yield decision

@@ -18,7 +18,7 @@ from csi_sense.service.saved import SavedState
 
 log = logging.getLogger(__name__)
 
-HEALTH_S = 3.5
+HEALTH_S = 3.0
 NUMBERS_S = 300.0
 """Home Assistant stores every change, so it gets the fast-changing numbers only this often."""
 
@@ -57,7 +57,7 @@ class Publisher:
             self._problem = connection.problem
             if self._problem:
                 log.warning("Not publishing: %s", self._problem)
-        while connection.inbox:
+        for _ in range(len(connection.inbox)):
             self._obey(*connection.inbox.popleft())
             changed = True
         fresh = connection.connections != self._connections

@@ -37,7 +37,8 @@ def parse_values(content: bytes) -> dict[str, str]:
         root = yaml.compose(content, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise CsiSenseError(f"line {line}: not valid YAML: {error.problem}") from error
+        hint = "; replace the no-break spaces with plain ones" if "\xa0".encode() in content else ""
+        raise CsiSenseError(f"line {line}: not valid YAML: {error.problem}{hint}") from error
     except yaml.YAMLError as error:
         raise CsiSenseError("not plain text; save it as UTF-8") from error
     except (RecursionError, ValueError, OverflowError) as error:

@@ -16,6 +16,7 @@ import zmq
 
 from csi_sense.calibration.changes import release
 from csi_sense.calibration.progress import Change
+from csi_sense.capture.sockets import BATCH_S
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.mqtt.publisher import Publisher
 from csi_sense.names import format_address
@@ -90,7 +91,7 @@ class Daemon:
         self._control = ControlServer(context, config.sockets, self.answer)
         model = None if self._model_problem else config.model
         paths = {"profile": str(config.profile), "sockets": str(config.sockets)}
-        self._jobs = Jobs({**paths, "model": model, "sender": config.sensing.sender})
+        self._jobs = Jobs({**paths, "model": model})
         stack.callback(self._jobs.cancel)
         self._mqtt: Publisher | None = None
         if config.mqtt.broker:
@@ -110,7 +111,8 @@ class Daemon:
         self._notifier.send("READY=1\nSTATUS=Waiting for CSI")
         tick_due = 0.0
         while not self._stopping and not self._capture.ended:
-            self._serve_next(max(tick_due - time.monotonic(), 0))
+            # While frames come, the tick rides along with a batch, which saves a wake-up.
+            self._serve_next(max(tick_due - time.monotonic(), 0) + 2 * BATCH_S * self._signal)
             if time.monotonic() >= tick_due:
                 tick_due = time.monotonic() + TICK_S
                 self._tick()

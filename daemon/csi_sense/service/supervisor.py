@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import json
 import logging
 import time
 from collections import Counter
@@ -14,7 +13,7 @@ import zmq
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.process import HEARTBEAT_S, QUEUED_BATCHES
 from csi_sense.capture.sockets import open_socket
-from csi_sense.capture.wire import from_parts
+from csi_sense.capture.wire import unpack
 from csi_sense.errors import CsiSenseError
 from csi_sense.service.addresses import CAPTURE, address
 from csi_sense.service.children import start_child, stop_child
@@ -68,8 +67,7 @@ class CaptureSupervisor:
         return self._skipped_before + Counter(self._skipped)
 
     def receive(self) -> list[Frames]:
-        head, *parts = self.socket.recv_multipart()
-        note, batches = json.loads(head), from_parts(parts)
+        note, batches = unpack(self.socket.recv(copy=False).buffer)
         self._heard, self._skipped, self.ended = time.monotonic(), note["skipped"], "ended" in note
         self.received += sum(map(len, batches))
         if dropped := note.get("dropped"):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +11,7 @@ from typing import Any, Self
 import zmq
 
 from csi_sense.capture.frames import Frames, SignalClock, first_seconds
-from csi_sense.capture.wire import from_parts, to_parts
+from csi_sense.capture.wire import pack, unpack
 from csi_sense.errors import CsiSenseError
 from csi_sense.service.addresses import TAP, address
 from csi_sense.service.client import Client, why_no_signal
@@ -20,7 +19,7 @@ from csi_sense.service.client import Client, why_no_signal
 FRAMES, DECISION = b"frames", b"decision"
 # The daemon holds little for a listener that has stalled; one that is merely busy queues on its own side.
 QUEUED_BY_DAEMON = 32
-QUEUED_BY_LISTENER = 200
+QUEUED_BY_LISTENER = 64
 PATIENCE_S = 6.0
 
 
@@ -41,11 +40,11 @@ class Outlet:
 
     def send_frames(self, batches: Sequence[Frames], frames_before: int) -> None:
         if FRAMES in self._wanted:
-            self.socket.send_multipart([FRAMES, frames_before.to_bytes(8), *to_parts(batches)])
+            self.socket.send_multipart([FRAMES, pack({"before": frames_before}, batches)])
 
     def send_decision(self, decision: dict[str, Any]) -> None:
         if DECISION in self._wanted:
-            self.socket.send_multipart([DECISION, json.dumps(decision).encode()])
+            self.socket.send_multipart([DECISION, pack(decision, [])])
 
 
 class Tap:
@@ -57,7 +56,8 @@ class Tap:
         self._expected: int | None = None
         self._batches: deque[Frames] = deque()
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
-        self._socket.linger, self._socket.rcvhwm = 0, QUEUED_BY_LISTENER
+        self._socket.setsockopt(zmq.LINGER, 0)
+        self._socket.setsockopt(zmq.RCVHWM, QUEUED_BY_LISTENER)
         for kind, wanted in ((FRAMES, frames), (DECISION, decisions)):
             if wanted:
                 self._socket.subscribe(kind)
@@ -77,11 +77,12 @@ class Tap:
         if not self._batches:
             if not self._socket.poll(int(timeout_s * 1000)):
                 return None
-            kind, head, *parts = self._socket.recv_multipart()
+            kind, message = self._socket.recv_multipart()
+            note, batches = unpack(memoryview(message))
             if kind == DECISION:
-                return dict(json.loads(head))
-            self._batches.extend(from_parts(parts))
-            frames_before = int.from_bytes(head)
+                return note
+            self._batches.extend(batches)
+            frames_before = note["before"]
             if self._expected is not None:
                 self.lost += max(frames_before - self._expected, 0)
             self._expected = frames_before + sum(map(len, self._batches))
