@@ -9,7 +9,7 @@ SLOW := $(IN_VENV) pytest -m slow -v -rP
 DRY := $(if $(DRY_RUN),--dry-run)
 
 .PHONY: help demo test lint format check-pi install uninstall purge restore-wifi \
-	check-systemd check-aarch64 check-home-assistant bench fuzz screenshots clean
+	check-systemd check-aarch64 check-home-assistant check-wheel check-slow bench fuzz screenshots clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-22s %s\n", $$1, $$2}' Makefile
@@ -17,8 +17,9 @@ help: ## List these targets
 demo: $(VENV)/.demo ## Watch a simulated person through the real daemon; needs no Pi
 	@$(BIN)/csi-sense demo
 
+# More workers than a small machine has cores, because most tests wait on real processes.
 test: lint ## Run ruff, mypy and the tests
-	$(IN_VENV) pytest
+	$(IN_VENV) pytest --numprocesses 3
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check
@@ -47,13 +48,19 @@ restore-wifi: ## Go back to stock firmware and ordinary Wi-Fi (sudo)
 check-systemd: $(VENV)/.dev ## Install, set up, upgrade and uninstall in a container (sudo)
 	$(SLOW) tests/system/test_systemd.py
 
-check-aarch64: $(VENV)/.dev ## Compare the wheel's labels on an emulated Pi 4 processor
+check-aarch64: $(VENV)/.dev ## Compare the wheel's labels on an emulated Pi 4 processor (sudo)
 	$(SLOW) tests/system/test_aarch64.py
 
 check-home-assistant: $(VENV)/.dev ## Give the discovery payload to Home Assistant's own schemas
 	$(SLOW) tests/mqtt/test_home_assistant_schemas.py
 
-bench: $(VENV)/.bench ## Measure speed and memory
+check-wheel: $(VENV)/.dev ## Install from a wheel and from git, outside the checkout
+	$(SLOW) tests/cli/test_installed.py
+
+check-slow: $(VENV)/.dev ## Run the tests that have to wait longest
+	$(SLOW) tests/service tests/calibration tests/cli/test_commands.py
+
+bench: $(VENV)/.bench ## Measure speed and memory; needs GNU time
 	$(IN_VENV) python -m benchmarks
 
 fuzz: $(VENV)/.fuzz ## Fuzz the parsers
@@ -70,5 +77,6 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
 
 $(VENV)/.demo $(VENV)/.dev $(VENV)/.bench $(VENV)/.fuzz: $(VENV)/.%: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[$*]"
+	@echo "Installing into $(VENV); the first time takes a minute or two."
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[$*]"
 	@touch $@
