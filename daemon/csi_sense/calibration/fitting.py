@@ -52,7 +52,7 @@ def labels_after(taught: Iterable[str]) -> tuple[str, ...]:
 
 def moving_share(take: Take, model: Model | None = None) -> float:
     """The share of a take with movement well above the threshold of motion."""
-    return float(np.mean([seen.movement > 1.5 * THRESHOLD for seen in snapshots(take)] or [0]))
+    return float(np.mean([seen.movement > 1.5 * THRESHOLD for seen in snapshots(take)] or [False]))
 
 
 def fit(takes: Mapping[str, Sequence[Take]], model: Model) -> Calibration:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense.pipeline.bands import shapes
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
+"""Single precision wherever there are many."""
 
 COLUMNS = 240
 # A ripple for every eight bins reaches echoes of 200 ns, which is as far as a body in the room shows.

@@ -1,5 +1,6 @@
 """Whether anything is moving. It needs no model and no labels."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -30,9 +31,9 @@ def movement_in(slots: Floats, noise: Floats) -> float:
     A body crosses several wavelengths a second. Drift, breathing and far-off movement can be as strong,
     but are slower. `noise` has a column for each filled slot: how much of its noise reaches every row.
     """
-    margin = 1 + NOISE_DEVIATIONS * 2 / (noise.shape[1] * slots.shape[1]) ** 0.5
+    margin = 1 + NOISE_DEVIATIONS * 2 / math.sqrt(noise.shape[1] * slots.shape[1])
     power = _bend_power(slots) - margin * _bend_power(noise)
-    return max(power, 0) / float(np.square(slots).sum() / len(slots) + 1e-12) ** 0.5
+    return max(power, 0) / math.sqrt(np.vdot(slots, slots) / len(slots) + 1e-12)
 
 
 def threshold_for(quiet: Floats) -> float:

@@ -30,7 +30,7 @@ class Observer:
             self.tracker.forget()
             self._ring, self._hops, self.packet_rate = Ring(), 0, 0.0
             return
-        heard = split(hop, self.skipped, sender, self.tracker.link and self.tracker.link.sender)
+        heard = split(hop, self.skipped, sender, self.tracker.link.sender if self.tracker.link else None)
         link = self.tracker.update(heard)
         self._ring.push(heard, link)
         self._hops, self._end = self._hops + 1, hop.end

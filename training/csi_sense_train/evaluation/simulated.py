@@ -1,7 +1,7 @@
 """Studies in simulated rooms. They show the logic at work, and say nothing of real accuracy."""
 
 from collections.abc import Iterator, Sequence
-from statistics import mean, median
+from statistics import fmean, mean, median
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ def _changing_senders(scene: Scene, seconds: float, senders: int = 3) -> Iterato
 
 
 def _share(decisions: Sequence[Decision], key: str, value: object) -> float:
-    return round(mean(getattr(decision, key) == value for decision in decisions), 3)
+    return round(fmean(getattr(decision, key) == value for decision in decisions), 3)
 
 
 def _false_events(runs: Sequence[Sequence[Decision]]) -> Figures:
