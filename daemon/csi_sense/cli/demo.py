@@ -21,14 +21,7 @@ from csi_sense.cli.monitor import BAR_WIDTH, view
 from csi_sense.demo.stage import stage
 from csi_sense.simulation import simulate
 
-SCRIPT = [
-    ("empty", 9.0),
-    ("walking", 9.0),
-    ("standing", 9.0),
-    ("jumping", 6.0),
-    ("walking", 5.0),
-    ("empty", 14.0),
-]
+SCRIPT = [("empty", 6), ("walking", 9), ("standing", 8), ("jumping", 7), ("walking", 5), ("empty", 16)]
 REDRAW_S = 0.25
 
 

@@ -23,6 +23,8 @@ from csi_sense.service.config_file import config_text
 NAME = "demo"
 SHOWN_TOPICS = ("signal", "activity", "motion", "presence")
 START_S = 60.0
+PRESENCE_HOLD_S = 10
+"""Shorter than the default, so that the room can be seen to empty."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ def stage() -> Iterator[Stage]:
         udp_port, mqtt_port = free_port(socket.SOCK_DGRAM), free_port()
         config, log = folder / "config.yaml", stack.enter_context((folder / "log").open("w+"))
         values = {"name": NAME, "listen": f"127.0.0.1:{udp_port}", "mqtt.broker": f"127.0.0.1:{mqtt_port}"}
-        config.write_text(config_text({**values, "sensing.presence_hold_s": 6}), encoding="utf-8")
+        config.write_text(
+            config_text({**values, "sensing.presence_hold_s": PRESENCE_HOLD_S}), encoding="utf-8"
+        )
         run = ["csi_sense", "run", "--config", str(config), "--state-dir", str(folder)]
         children = [
             subprocess.Popen([sys.executable, "-P", "-m", *words], stderr=log, preexec_fn=die_with_parent)
