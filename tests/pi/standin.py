@@ -49,6 +49,7 @@ class Pi:
         self.write("/etc/os-release", 'PRETTY_NAME="Debian GNU/Linux 12 (bookworm)"\nID=debian\n')
         self.write("/sys/class/net/eth0/device", "")
         self.write("/sys/class/net/wlan0/device", "")
+        self.write("/sys/class/net/wlan0/phy80211/rfkill0/soft", "0\n")
         state = {
             "address": [link("eth0", "192.168.1.20"), link("wlan0")],
             "route": [{"dst": "default", "gateway": "192.168.1.1", "dev": "eth0"}],

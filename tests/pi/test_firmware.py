@@ -80,6 +80,12 @@ def test_activate_refuses_before_changing_anything(stock_pi, build, state, files
     assert (stock_pi.files(), stock_pi.changes()) == (before, [])
 
 
+def test_a_mistyped_interface_does_not_get_past_the_refusal(stock_pi, build):
+    stock_pi.set(address=ONLY_WIFI)
+    assert "this Pi has wlan0" in firmware("activate", build, "--interface", "wlan1").stderr
+    assert stock_pi.changes() == []
+
+
 def test_wifi_may_go_while_ethernet_carries_the_login(stock_pi):
     stock_pi.set(address=BOTH_LINKS, logins=["192.168.1.20"])
     assert firmware("release").returncode == 0

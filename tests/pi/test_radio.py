@@ -5,11 +5,14 @@ import pytest
 from csi_sense.errors import CsiSenseError
 from csi_sense.radio.channels import Channel
 from csi_sense.radio.host import Host
+from csi_sense.radio.listening import from_source
 from csi_sense.radio.nexutil import Radio
 from csi_sense.radio.scan import scan
 from csi_sense.radio.watch import CHECK_EVERY_S, Watch
+from csi_sense.service.config import Config
 from pi.air import NEIGHBOUR, ROUTER
 from pi.standin import link, run
+from support import namespaces
 
 HOME = Channel.parse("44/80")
 
@@ -134,6 +137,14 @@ def test_watch_reloads_a_dead_firmware(pi, air, watch, fault):
     pi.set(faults=[fault])
     assert (watch.check(), reloads(pi)) == (CHECK_EVERY_S, 1)
     assert air.listen(1)
+
+
+@namespaces.in_own_namespaces
+def test_an_interface_that_is_down_or_gone_is_silence_and_no_error():
+    listen = from_source(Config())
+    assert listen(1) == []
+    namespaces.run("ip", "link", "add", "wlan0", "type", "veth")
+    assert listen(1) == []
 
 
 def test_watch_backs_off_without_reloading_while_only_the_router_is_gone(pi, air, watch):

@@ -123,3 +123,5 @@ def main():
         file.seek(0)
         file.truncate()
         json.dump(pi, file)
+        with open(f"{ROOT}/sys/class/net/wlan0/flags", "w") as flags:
+            print("0x1003" if pi.get("up") else "0x1002", file=flags)

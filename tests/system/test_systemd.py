@@ -125,6 +125,13 @@ def test_install_set_up_sense_calibrate_recover_upgrade_and_uninstall(box, pi, a
         published("signal", "offline")
         wait_for(lambda: not pi.state["faults"], "a reload", deadline_s=240)
         published("signal", "online")
+    with step("and raises an interface that went down"):
+        box.sh("ip link set wlan0 down")
+        pi.set(up=False)
+        published("signal", "offline")
+        wait_for(lambda: pi.state["up"], "arming", deadline_s=240)
+        box.sh("ip link set wlan0 up")  # The stand-in's `ip` cannot.
+        published("signal", "online")
     with step("the watchdog restarts a frozen daemon"):
         box.sh(f"kill -STOP {unit('MainPID')}")
         wait_for(

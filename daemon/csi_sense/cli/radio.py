@@ -52,7 +52,10 @@ def arm(
     if_configured: IfConfiguredOption = False,
     config: ConfigOption = None,
 ) -> None:
-    """Start collecting CSI from every sender on a channel, and read the settings back."""
+    """Start collecting CSI on a channel.
+
+    It covers every sender, and each setting is read back.
+    """
     settings, radio = _open(config, dry_run)
     chosen = Channel.parse(channel) if channel else _configured_channel(settings, if_configured)
     with radio.held():
@@ -84,7 +87,10 @@ def scan_command(
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
-    """List senders and their channels by usable frames, then go back to radio.channel."""
+    """List senders and their channels by usable frames.
+
+    Sensing pauses meanwhile; then the radio goes back to radio.channel.
+    """
     settings, radio = _open(config)
     heard = scan_and_return(settings, radio, [Channel.parse(text) for text in channels or ()], seconds)
     if not as_json:
@@ -138,7 +144,7 @@ def reload(dry_run: DryRunOption = False, config: ConfigOption = None) -> None:
 
 @app.command()
 def watch(if_configured: IfConfiguredOption = False, config: ConfigOption = None) -> None:
-    """Keep running: follow the router to a new channel, and recover a stalled chip."""
+    """Follow the router's channel and recover a stalled chip."""
     settings, radio = _open(config)
     channel = _configured_channel(settings, if_configured)
     watcher = Watch(radio, from_source(settings), channel, settings.sensing.sender, say)

@@ -9,6 +9,7 @@ from csi_sense.radio.host import Host
 from csi_sense.radio.nexutil import BLOCKED, Radio
 from csi_sense.service.config import Config
 
+IFF_UP = 0x1
 NEEDS_ROOT = Remark("only root may ask the firmware: `sudo csi-sense doctor`", "skipped")
 
 
@@ -43,6 +44,9 @@ class Hardware:
         for switch in self.host.path(f"/sys/class/net/{name}/phy80211").glob("rfkill*/soft"):
             if switch.read_text().strip() == "1":
                 raise CsiSenseError(f"{BLOCKED}, then run `sudo csi-sense radio arm`")
+        if not int(self.host.read(f"/sys/class/net/{name}/flags"), 16) & IFF_UP:
+            fix = "radio arm" if self.config.radio.channel else "setup"
+            raise CsiSenseError(f"{name} is down: run `sudo csi-sense {fix}`")
         return name
 
     def channel(self) -> str | Remark:

@@ -1,5 +1,6 @@
 """Hearing the radio for a few seconds: directly, which needs root, or through the daemon."""
 
+import errno
 import time
 from collections.abc import Iterator
 
@@ -24,7 +25,12 @@ def from_source(config: Config) -> Listen:
     def listen(seconds: float) -> list[Frames]:
         end = time.time() + seconds
         with explained(f"cannot listen on {config.listen or config.interface}"):
-            heard = listen_for(seconds, config.interface, config.listen and config.listen[:2], Tally())
+            try:
+                heard = listen_for(seconds, config.interface, config.listen and config.listen[:2], Tally())
+            except OSError as error:
+                if error.errno not in (errno.ENETDOWN, errno.ENODEV):
+                    raise
+                return []  # A crashed chip takes its interface along: silence, which `radio watch` mends.
         # The last batch runs over, which would inflate the rates.
         return [frames[frames.time <= end] for frames in heard]
 

@@ -9,6 +9,10 @@ from csi_sense.radio.host import Host
 
 def require_other_link(host: Host, interface: str) -> None:
     """Refuse where taking `interface` away would lock the user out."""
+    # Under a mistyped name, the real Wi-Fi link would pass for the other one.
+    radios = sorted(path.parent.name for path in host.path("/sys/class/net").glob("*/phy80211"))
+    if radios and interface not in radios:
+        raise CsiSenseError(f"{interface} is not a Wi-Fi interface: this Pi has {', '.join(radios)}")
     addresses = {
         link["ifname"]: [entry["local"] for entry in link["addr_info"] if entry.get("scope") == "global"]
         for link in _ip(host, "address")

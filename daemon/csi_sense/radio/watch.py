@@ -56,7 +56,10 @@ class Watch:
         """Follow the sender to its new channel. Returns whether the firmware hears anyone at all."""
         heard = scan(self.radio, self.listen, EVERY_CHANNEL)
         channel = next((sender.channel for sender in heard if sender.link.sender == self.sender), None)
-        self.log(f"found the sender on {channel}" if channel else f"{len(heard)} senders heard, but not ours")
+        if channel:
+            self.log(f"found the sender on {channel}")
+        else:
+            self.log("other senders are heard, but not ours" if heard else "nobody is heard on any channel")
         self.channel = channel or self.channel
         self.radio.tune(self.channel)
         return bool(heard)
