@@ -3,7 +3,9 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 # The service cannot read home folders, so it runs on the system's Python.
 SYSTEM_PYTHON ?= /usr/bin/python3
-UNINSTALLED := PYTHONPATH=daemon $(SYSTEM_PYTHON) -B
+REQUIRE_VERSION := -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or \
+	sys.exit("csi-sense needs Python 3.11 to 3.13, but %s is %d.%d" % (sys.executable, *sys.version_info[:2]))'
+UNINSTALLED := $(SYSTEM_PYTHON) $(REQUIRE_VERSION) && PYTHONPATH=daemon $(SYSTEM_PYTHON) -B
 IN_VENV := PATH="$(BIN):$$PATH:/usr/sbin"
 SLOW := $(IN_VENV) pytest -m slow -v -rP
 DRY := $(if $(DRY_RUN),--dry-run)
@@ -73,6 +75,7 @@ clean: ## Remove the environment and build output
 	rm -rf $(VENV) build dist *.egg-info
 
 $(BIN)/uv:
+	@$(PYTHON) $(REQUIRE_VERSION)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
 
