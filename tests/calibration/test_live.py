@@ -18,17 +18,17 @@ from support.processes import cli, refusal, spawn
 QUICK = ["--seconds", 10, "--delay", 0]
 
 
+def announcement_of(label, heard):
+    """The number of the first discovery message that has it."""
+    return next(n for n, (topic, text) in enumerate(heard.messages) if "/config" in topic and label in text)
+
+
 def test_a_new_label_is_published_without_a_restart_and_after_one(start_daemon, broker):
     daemon, heard = start_daemon(broker), broker.watch()
     daemon.act("waving", speed=10)
     assert "Recording conducting" in cli("calibrate", "Conducting", *QUICK, *daemon.options).stderr
     heard.wait(f"{TOPICS}/activity", "conducting")
-    told = next(
-        n
-        for n, (topic, text) in enumerate(heard.messages)
-        if topic.endswith("/config") and "conducting" in text
-    )
-    assert told < heard.messages.index((f"{TOPICS}/activity", "conducting"))
+    assert announcement_of("conducting", heard) < heard.messages.index((f"{TOPICS}/activity", "conducting"))
     assert bytes(clip("waving")[0].payloads[0, 4:10]) not in daemon.profile.read_bytes()
 
     daemon.stop()
@@ -42,9 +42,14 @@ def test_a_new_label_is_published_without_a_restart_and_after_one(start_daemon, 
     assert "walking" in daemon.client.status()["labels"]
 
 
-def test_folders_reach_the_running_daemon(daemon, tmp_path):
+def test_folders_reach_the_running_daemon_and_a_label_that_goes_is_withdrawn(start_daemon, broker, tmp_path):
+    daemon, heard = start_daemon(broker), broker.watch()
+    daemon.act("walking")
+    heard.wait(f"{TOPICS}/activity", "walking")
     cli("calibrate", "--from", recordings(tmp_path, away="empty", here="walking"), *daemon.options)
     assert daemon.client.status()["labels"] == ["away", "here"]
+    heard.wait(f"{TOPICS}/activity", "here")
+    assert dict(heard.messages[: announcement_of("away", heard)])[f"{TOPICS}/activity"] == "unknown"
     cli("calibrate", "--reset", "--profile", daemon.profile)
     daemon.wait(lambda status: status["labels"] == list(DEFAULT_LABELS), "the changed file to be noticed")
 

@@ -6,29 +6,31 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 from support.daemons import TOPICS
-from support.processes import BIN
+from support.processes import BIN, wait_for
 
 pytestmark = pytest.mark.slow
+SCRIPTS = Path(__file__).with_name("in_home_assistant")
+MANUAL = Path(__file__).parents[2] / "docs/mqtt.md"
 
 
 @pytest.fixture(scope="module")
-def judge(tmp_path_factory):
+def python(tmp_path_factory):
     """CSI_SENSE_HA_PYTHON names a Python 3.14; without it, uv finds or fetches one."""
-    venv, python = tmp_path_factory.mktemp("home-assistant"), os.environ.get("CSI_SENSE_HA_PYTHON", "3.14")
-    subprocess.run([BIN / "uv", "venv", "-q", "--python", python, venv], check=True)
-    packages = ["homeassistant>=2026.11", "paho-mqtt==2.1.0"]
+    venv, base = tmp_path_factory.mktemp("home-assistant"), os.environ.get("CSI_SENSE_HA_PYTHON", "3.14")
+    subprocess.run([BIN / "uv", "venv", "-q", "--python", base, venv], check=True)
+    packages = ["homeassistant>=2026.11", "paho-mqtt==2.1.0", "aiohasupervisor"]
     subprocess.run([BIN / "uv", "pip", "install", "-q", "--python", venv, *packages], check=True)
+    return venv / "bin/python"
 
+
+def test_its_schemas_keep_every_key_and_its_templates_give_the_states(python, start_daemon, broker):
     def judge(message, topics):
-        command = [venv / "bin/python", Path(__file__).with_name("in_home_assistant.py")]
+        command = [python, SCRIPTS / "schemas.py"]
         return json.loads(subprocess.check_output(command, input=json.dumps([message, topics]), text=True))
 
-    return judge
-
-
-def test_its_schemas_keep_every_key_and_its_templates_give_the_states(judge, start_daemon, broker):
     start_daemon(broker)
     heard = broker.watch()
     for leaf in ("availability", "activity", "motion", "presence", "signal", "controls", "diagnostics"):
@@ -50,3 +52,46 @@ def test_its_schemas_keep_every_key_and_its_templates_give_the_states(judge, sta
 
     message["components"]["motion"]["of_delay"] = 5
     assert judge(message, topics)["lost"] == ["motion.of_delay"], "the check must be able to fail"
+
+
+def test_a_running_core_follows_the_room_and_its_controls_work(python, start_daemon, broker, capfd):
+    daemon = start_daemon(broker)
+    example = MANUAL.read_text().split("```yaml")[1].split("```")[0].replace("hall", "test")
+    command = [python, SCRIPTS / "core.py", json.dumps([broker.port, yaml.safe_load(example)])]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as core:
+
+        def states(*calls):
+            print(json.dumps(calls), file=core.stdin, flush=True)
+            return json.loads(core.stdout.readline())
+
+        def shows(entity, state):
+            wait_for(lambda: states().get(entity) == state, lambda: f"{entity}: {state} in {states()}")
+
+        def call(service, entity, **data):
+            states([entity.partition(".")[0], service, {"entity_id": entity, **data}])
+
+        shows("binary_sensor.test_occupancy", "unavailable")
+        daemon.act("empty", speed=10)
+        shows("binary_sensor.test_motion", "off")
+        assert "light.test" not in states()
+        daemon.act("walking", speed=10)
+        shows("light.test", "on")
+        shows("binary_sensor.test_motion", "on")
+        shows("binary_sensor.test_occupancy", "on")
+        shows("sensor.test_activity", "walking")
+
+        call("set_value", "number.test_sensitivity", value=0.6)
+        daemon.wait(lambda status: status["sensing"]["sensitivity"] == 0.6)
+        call("select_option", "select.test_calibration_action", option="Calibrate: walking")
+        call("press", "button.test_calibration_confirm")
+        shows("sensor.test_calibration_progress", "Saved and in use.")
+
+        daemon.act("waving", speed=10)
+        daemon.client.calibrate(["conducting"], seconds=10, delay_s=0, attended=False)
+        shows("sensor.test_activity", "conducting")
+
+        daemon.act(None)
+        for entity in ("sensor.test_activity", "binary_sensor.test_motion", "binary_sensor.test_occupancy"):
+            shows(entity, "unavailable")
+        shows("binary_sensor.test_signal", "off")
+    assert not capfd.readouterr().err, "Home Assistant complained"

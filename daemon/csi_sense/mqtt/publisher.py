@@ -12,13 +12,14 @@ from typing import Any
 from csi_sense.mqtt.connection import Connection
 from csi_sense.mqtt.controls import LONGEST_STATE, Ask, Controls
 from csi_sense.mqtt.discovery import discovery_message
-from csi_sense.mqtt.topics import OFFLINE, ONLINE, base_topic, sensed
+from csi_sense.mqtt.topics import OFFLINE, ONLINE, UNKNOWN, base_topic, sensed
 from csi_sense.service.config import Config
 from csi_sense.service.saved import SavedState
 
 log = logging.getLogger(__name__)
 
 HEALTH_S = 3.0
+CATCH_UP_S = 2.0
 NUMBERS_S = 300.0
 """Home Assistant stores every change, so it gets the fast-changing numbers only this often."""
 
@@ -78,7 +79,7 @@ class Publisher:
             self._controls.obey(topic.rpartition("/")[2], text, self._ask({"ask": "status"}))
         elif text == ONLINE:
             # Home Assistant has restarted, and every device it knows is about to answer.
-            self._repeat_due = min(self._repeat_due, time.monotonic() + random.uniform(0.2, 2))
+            self._repeat_due = min(self._repeat_due, time.monotonic() + random.uniform(0.2, CATCH_UP_S))
 
     def _say_everything(self) -> None:
         self._retained.clear()
@@ -95,15 +96,23 @@ class Publisher:
         status = self._ask({"ask": "status"})
         if self._discovery_topic:
             if status["labels"] != self._announced:
-                self._announced = status["labels"]
-                message = discovery_message(self._name, self._device_id, status["version"], status["labels"])
-                self._retain(self._discovery_topic, json.dumps(message))
+                self._announce(self._discovery_topic, status["version"], status["labels"])
             self._retain(f"{self._base}/controls", json.dumps(self._controls.state(status)))
             self._retain(f"{self._base}/diagnostics", json.dumps(self._slow_diagnostics(status)))
         if time.monotonic() >= self._health_due:
             self._health_due = time.monotonic() + HEALTH_S
             self.connection.publish(f"{self._base}/health", json.dumps(status["health"]))
             self._send_state(status["decision"])
+
+    def _announce(self, topic: str, version: str, labels: list[str]) -> None:
+        """Home Assistant fails on a label that has gone, and ignores a new one until it has caught up."""
+        if self._announced:
+            self._repeat_due = time.monotonic() + CATCH_UP_S
+        if self._sensed["activity"] not in (*labels, UNKNOWN["activity"]):
+            self._sensed["activity"] = UNKNOWN["activity"]
+            self._retain_sensed()
+        self._announced = labels
+        self._retain(topic, json.dumps(discovery_message(self._name, self._device_id, version, labels)))
 
     def _slow_diagnostics(self, status: dict[str, Any]) -> dict[str, Any]:
         health, link = status["health"], status["health"]["link"]
