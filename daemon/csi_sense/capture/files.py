@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import Packets, Tally, find_frames
@@ -128,26 +129,37 @@ def _pcap_packets(source: _Source, order: str, tick_s: float) -> Iterator[Packet
     if len(header) < 20:
         raise CsiSenseError("the capture ends inside its file header")
     link_type = struct.unpack_from(order + "I", header, 16)[0] & 0xFFFF
-    size_at = struct.Struct(order + "8xI").unpack_from
     leftover = b""
     while len(data := source.read_chunk(leftover)) > len(leftover):
-        starts, at, end = [], 0, len(data)
-        while at + RECORD_HEADER_BYTES <= end:
-            (size,) = size_at(data, at)
-            if size > LARGEST_PACKET_BYTES or at + RECORD_HEADER_BYTES + size > end:
-                break
-            starts.append(at)
-            at += RECORD_HEADER_BYTES + size
-        if starts:
-            start = np.array(starts, np.int64)
-            headers = np.ndarray((end - 11, 3), order + "u4", data, strides=(1, 4))[start]
+        start, end, damaged = _whole_records(data, order)
+        if len(start):
+            headers = np.ndarray((len(data) - 11, 3), order + "u4", data, strides=(1, 4))[start]
             seconds, fraction, sizes = headers.T.astype(np.int64)
             buffer = np.frombuffer(data, np.uint8)
             yield Packets(buffer, start + RECORD_HEADER_BYTES, sizes, seconds + fraction * tick_s, link_type)
-        leftover = data[at:]
-        if len(leftover) >= RECORD_HEADER_BYTES and size > LARGEST_PACKET_BYTES:
+        if damaged:
             raise CsiSenseError(f"the capture is damaged after {source.tally.frames} frames")
+        leftover = data[end:]
     source.tally.cut_off |= bool(leftover)
+
+
+def _whole_records(data: bytes, order: str) -> tuple[NDArray[np.int64], int, bool]:
+    """Where each starts, where the last one ends, and whether what follows cannot be a record."""
+    size_at = struct.Struct(order + "8xI").unpack_from
+    starts: list[int] = []
+    at = size = 0
+    while at + RECORD_HEADER_BYTES <= len(data):
+        (size,) = size_at(data, at)
+        step = RECORD_HEADER_BYTES + size
+        if size > LARGEST_PACKET_BYTES or at + step > len(data):
+            break
+        count = 1
+        # Most captures hold packets of one size, which need not be walked one by one.
+        if not at and (np.ndarray(len(data) // step, order + "u4", data, 8, (step,)) == size).all():
+            count = len(data) // step
+        starts += range(at, at + count * step, step)
+        at += count * step
+    return np.array(starts, np.int64), at, size > LARGEST_PACKET_BYTES
 
 
 def _pcapng_records(source: _Source) -> Iterator[tuple[int, float, bytes]]:
