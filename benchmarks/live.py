@@ -19,7 +19,7 @@ from csi_sense.demo.stage import free_port
 from support.brokers import Broker
 from support.daemons import TOPICS, Daemon
 
-ROUNDS, ROUND_S = 5, 8
+ROUNDS, ROUND_S = 5, 6
 BARE_LOOP = """
 import socket, sys
 line = socket.socket(type=socket.SOCK_DGRAM)
@@ -52,7 +52,7 @@ def send(port: int, rate_hz: int, seconds: float) -> int:
     return total
 
 
-def cpu(scratch: Path) -> Iterator[Row]:
+def steady(scratch: Path) -> Iterator[Row]:
     def ms_a_second(pid: int, port: int, rate_hz: int = 1000) -> float:
         send(port, rate_hz, 2)
         before = cpu_s(pid)
