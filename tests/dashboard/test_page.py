@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from csi_sense.dashboard.access import TOKEN_HEADER
 from support.processes import wait_for
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -53,6 +54,7 @@ def test_watch_calibrate_correct_and_undo(daemon, serve, visit):
     daemon.stop()
     expect(page.locator("#problem")).to_contain_text("not running")
     expect(page.locator("#activity")).to_have_text("unknown")
+    expect(page.locator("#waterfall")).to_have_class("stale")
 
 
 def test_on_a_phone_it_fits_and_a_tap_picks_a_block(daemon, serve, visit):
@@ -65,6 +67,9 @@ def test_on_a_phone_it_fits_and_a_tap_picks_a_block(daemon, serve, visit):
     expect(page.locator("#calibration-result")).to_contain_text("ancelled")
     page.tap("#timeline", position={"x": page.locator("#timeline").bounding_box()["width"] - 2, "y": 20})
     expect(page.locator("#picked")).to_contain_text("s picked")
+    long_ago = {"start": 1, "end": 9, "labels": ["empty"]}
+    answer = page.request.post(f"{page.url}api/correct", headers={TOKEN_HEADER: "none"}, data=long_ago)
+    assert "no longer held" in answer.text()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

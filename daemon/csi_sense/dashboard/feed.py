@@ -81,6 +81,8 @@ class Feed:
 
     def span(self, start: float, end: float) -> list[Frames]:
         with self._lock:
+            if end < (self._history.oldest or 0):  # Fast links fill the memory before the timeline ends.
+                raise CsiSenseError("those packets are no longer held: pick a later span")
             return self._history.span(start, end)
 
     def _ask_status(self) -> None:

@@ -18,6 +18,7 @@ function showNow(status) {
   const decision = status?.decision;
   tell("activity", decision?.activity ?? "unknown");
   chip("signal", status?.signal, "live", "no signal");
+  $("waterfall").classList.toggle("stale", !status?.signal);
   chip("motion", decision?.motion, "motion", "no motion");
   chip("presence", decision?.presence, "occupied", "clear");
   const scores = (status?.labels ?? []).map((label) => [label, percent(decision?.scores[label] ?? 0)]);
