@@ -88,6 +88,7 @@ def test_other_forms_cut_off_give_their_whole_frames(saved, form):
         (b"", "empty"),
         (b"12:00:01.000 IP 10.10.10.10.5500 > 255.255.255.255.5500: UDP, length 1042\n", "tcpdump -w"),
         (b"\x89PNG" + bytes(99), "not a pcap"),
+        (bytes(99), "not a pcap"),
         (pcap([]), "no whole packet"),
         (pcap([])[:10], "file header"),
         (pcap(PACKETS, snap=96), "snap length"),

@@ -52,6 +52,7 @@ def test_a_file_as_people_save_it(load, tmp_path, content):
         ("mqtt:\n\tbroker: hub", "line 2: not valid YAML"),
         ("mqtt:\n  broker: http://hub", "mqtt.broker"),
         ("mqtt:\n  broker: hub:99999", "mqtt.broker"),
+        ("listen: 5500", "listen: '5500' is not an address such as 127.0.0.1:5500"),
         ("name:\xa0hall\nlisten: x", "no-break spaces"),
         ("name: a\u200bb", "invisible character '\\u200b'"),
         ("mqtt: hub", "under mqtt"),

@@ -25,7 +25,7 @@ from csi_sense.calibration.progress import MOST_LABELS
 from csi_sense.capture.files import read_stream
 from csi_sense.capture.frames import Frames, SignalClock
 from csi_sense.capture.packets import Tally
-from csi_sense.capture.writer import FILE_HEADER, pcap_records
+from csi_sense.capture.writer import pcap_pieces
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_label
 
@@ -82,8 +82,7 @@ def write_profile(
         for label, group in takes.items():
             for number, take in enumerate(group):
                 with archive.open(f"takes/{label}/{number}.pcap", "w") as member:
-                    member.write(FILE_HEADER)
-                    member.writelines(map(pcap_records, take))
+                    member.writelines(pcap_pieces(take))
 
 
 class ProfileReader:

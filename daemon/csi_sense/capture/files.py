@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import logging
+import re
 import select
 import struct
 import sys
@@ -73,7 +74,7 @@ def read_stream(file: BufferedIOBase, tally: Tally) -> Iterator[Frames]:
         batches = _pcapng_packets(source)
     elif not magic:
         raise CsiSenseError("the capture is empty (0 bytes)")
-    elif (magic + source.read(60)).isascii():
+    elif re.fullmatch(rb"[\s!-~]+", magic + source.read(60)):
         raise CsiSenseError("this is text, not a capture; save packets with tcpdump -w FILE, not with > FILE")
     else:
         raise CsiSenseError("not a pcap or pcapng capture")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import ETHERNET, NEXMON_PORT, UDP_HEADER_BYTES
 
 FILE_HEADER = struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 2**18, ETHERNET)
+FRAMES_A_PIECE = 1000
 
 
 def wrapper(payload_bytes: int) -> bytes:
@@ -34,7 +35,14 @@ def pcap_records(frames: Frames) -> bytes:
     return np.hstack([headers.view(np.uint8), heads, frames.payloads]).tobytes()
 
 
+def pcap_pieces(batches: Iterable[Frames]) -> Iterator[bytes]:
+    """A whole capture, about a megabyte at a time."""
+    yield FILE_HEADER
+    for frames in batches:
+        for first in range(0, len(frames), FRAMES_A_PIECE):
+            yield pcap_records(frames[first : first + FRAMES_A_PIECE])
+
+
 def write_capture(path: Path | str, batches: Iterable[Frames]) -> None:
     with Path(path).open("wb") as file:
-        file.write(FILE_HEADER)
-        file.writelines(map(pcap_records, batches))
+        file.writelines(pcap_pieces(batches))

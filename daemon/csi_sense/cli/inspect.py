@@ -80,7 +80,7 @@ def summarise(batches: Iterable[Frames], tally: Tally) -> dict[str, Any]:
         "packet_rate": round((tally.frames - 1) / duration_s, 1) if duration_s else 0.0,
         "widths": widths,
         "chips": {
-            CHIP_NAMES.get(chip, f"chip {chip:#06x}"): n for chip, n in seen["chip"].most_common(LISTED)
+            CHIP_NAMES.get(chip, f"unknown ({chip:#06x})"): n for chip, n in seen["chip"].most_common(LISTED)
         },
         "chanspecs": {f"{chanspec:#06x}": n for chanspec, n in seen["chanspec"].most_common(LISTED)},
         "sender_count": len(seen["sender"]),

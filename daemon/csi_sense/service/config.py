@@ -146,6 +146,7 @@ def _endpoint(text: str, ports: Mapping[str, int], example: str) -> Endpoint:
         host = (url.hostname or "").encode("idna").decode()
         if (
             re.fullmatch(r"[\w.:%-]+", host)
+            and not host.isdigit()  # A port alone, which the resolver would take for an address.
             and url.scheme in ports
             and url.path in ("", "/")
             and url.port != 0
