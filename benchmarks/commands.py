@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 from benchmarks.live import running, send
 from benchmarks.measures import Cost, Row, capture, cost, cpu_s, memory_mb
+from csi_sense.dashboard.access import TOKEN_HEADER
 from support.processes import BIN, spawn
 
 CLI = BIN / "csi-sense"
@@ -59,26 +60,21 @@ def clients(scratch: Path) -> Iterator[Row]:
     """While they run beside the daemon. The dashboard has one page open."""
     found: dict[str, list[str]] = {"`record`": [], "`dashboard`": []}
     with running(scratch) as (daemon, _), ThreadPoolExecutor() as pool, ExitStack() as stack:
+        own_token = {**os.environ, "XDG_CONFIG_HOME": scratch}
         recorder = spawn("record", "x", "--to", scratch, "--seconds", 999, *daemon.options)
-        dashboard = spawn(
-            "dashboard", "--port", 0, *daemon.options, env={**os.environ, "XDG_CONFIG_HOME": scratch}
-        )
+        dashboard = spawn("dashboard", "--port", 0, *daemon.options, env=own_token)
         for client in (recorder, dashboard):
             stack.callback(client.kill)
-        url = dashboard.stdout.readline().strip()
+        url, rows = dashboard.stdout.readline().strip(), 0
         for rate_hz in (100, 1000):
             send(daemon.port, rate_hz, 2)
-            before, sending, rows = (
-                [cpu_s(recorder.pid), cpu_s(dashboard.pid)],
-                pool.submit(send, daemon.port, rate_hz, 10),
-                0,
-            )
+            before = [cpu_s(recorder.pid), cpu_s(dashboard.pid)]
+            sending = pool.submit(send, daemon.port, rate_hz, 10)
             while not wait([sending], timeout=0.25).done:
-                with urlopen(f"{url}api/live?rows={rows}") as answer:
+                with urlopen(Request(f"{url}api/live?rows={rows}", headers={TOKEN_HEADER: ""})) as answer:
                     rows = json.load(answer)["waterfall"]["count"]
             for figures, client, spent in zip(found.values(), (recorder, dashboard), before, strict=True):
-                figures.append(
-                    f"{(cpu_s(client.pid) - spent) * 100:.1f} ms a second, {memory_mb(client.pid):.0f} MB"
-                )
+                ms_a_second = (cpu_s(client.pid) - spent) * 100
+                figures.append(f"{ms_a_second:.1f} ms a second, {memory_mb(client.pid):.0f} MB")
     for work, figures in found.items():
         yield Row(f"{work}: 100/s; 1,000/s", "; ".join(figures))
