@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.classes import STANDING
-from csi_sense_train.data.corpus import Corpus
+from csi_sense_train.data.corpus import CHANGING, Corpus
 
 ROOMS, TAKES, SHOTS = 6, 7, 3
 SAME_TO_THE_RADIO = {"sitting": STANDING}
@@ -19,6 +19,8 @@ class Episode:
     """ROOMS × TAKES × SHOTS of them, in that order."""
     activity: NDArray[np.int64]
     """For each take."""
+    changing: NDArray[np.bool_]
+    """For each room: whether its furniture moved between the shots."""
 
 
 class Episodes:
@@ -30,6 +32,7 @@ class Episodes:
         rooms, room_of = np.unique(corpus.room, return_inverse=True)
         self._takes = [np.flatnonzero(room_of == room) for room in range(len(rooms))]
         real = ~np.char.startswith(rooms, "simulated")
+        self._changing = np.char.startswith(rooms, CHANGING)
         size = np.sqrt([len(takes) for takes in self._takes])
         chances = sum(
             share * size * kind / max(size[kind].sum(), 1)
@@ -39,13 +42,14 @@ class Episodes:
 
     def draw(self, rng: np.random.Generator) -> Episode:
         windows, activity = [], []
-        for room in rng.choice(len(self._takes), ROOMS, p=self._chances):
+        rooms = rng.choice(len(self._takes), ROOMS, p=self._chances)
+        for room in rooms:
             takes = np.resize(rng.permutation(self._takes[room]), TAKES)
             rows = np.concatenate([self._shots(take, rng) for take in takes])
             # Which end of the band is which means nothing, as long as a room keeps to one way.
             windows.append(self._windows[rows][:, :, :: rng.choice([1, -1])])
             activity.append(self._activity[takes])
-        return Episode(np.concatenate(windows, dtype=np.float32), np.concatenate(activity))
+        return Episode(np.concatenate(windows, dtype=np.float32), np.concatenate(activity), self._changing[rooms])
 
     def _shots(self, take: int, rng: np.random.Generator) -> NDArray[np.int64]:
         """One window from each part of the take, so that they share few packets."""

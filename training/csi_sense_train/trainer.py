@@ -40,9 +40,11 @@ def across_rooms_loss(embedding: tf.Tensor, activity: tf.Tensor, activities: int
     return -tf.reduce_sum(truth * known * tf.nn.log_softmax(logits)) / (tf.reduce_sum(truth * known) + 1e-6)
 
 
-def within_room_loss(embedding: tf.Tensor) -> tf.Tensor:
-    """Name each window's take among its room's: what calibration asks of the model."""
-    points = tf.reshape(embedding, (ROOMS, TAKES, SHOTS, -1))
+def within_room_loss(embedding: tf.Tensor, changing: tf.Tensor) -> tf.Tensor:
+    """Name each window's take among its room's, as calibration does. Once a room has changed, only the
+    portable outputs may be used."""
+    usable = ~changing[:, None, None, None] | (tf.range(embedding.shape[1]) < PORTABLE)
+    points = tf.reshape(embedding, (ROOMS, TAKES, SHOTS, -1)) * tf.cast(usable, tf.float32)
     queries = tf.transpose(points, (0, 2, 1, 3))
     prototypes = (tf.reduce_sum(points, 2)[:, None] - queries) / (SHOTS - 1)
     return -tf.reduce_mean(tf.linalg.diag_part(tf.nn.log_softmax(-_distances(queries, prototypes) / 8)))
@@ -71,14 +73,16 @@ def train(
     optimizer.build(weights)
     state = [*backbone.variables, *weights[len(backbone.trainable_variables) :], *optimizer.variables]
 
-    def learn(windows: tf.Tensor, activity: tf.Tensor, described: tf.Tensor, noise: tf.Tensor) -> tf.Tensor:
+    def learn(
+        windows: tf.Tensor, activity: tf.Tensor, changing: tf.Tensor, described: tf.Tensor, noise: tf.Tensor
+    ) -> tf.Tensor:
         with tf.GradientTape() as tape:
             embedding = backbone(windows, training=True) + noise
             portable, place = embedding[:, :PORTABLE], embedding[:, PORTABLE:]
             misread = tf.square(tf.concat([readers[0](portable), readers[1](place)], 1) - described)
             losses = [
                 across_rooms_loss(portable, activity, len(episodes.activities)),
-                (within_room_loss(embedding) + within_room_loss(portable)) / 2,
+                within_room_loss(embedding, changing),
                 tf.reduce_mean(misread[:, : -handmade.BAND_PARTS]),
                 tf.reduce_mean(misread[:, -handmade.BAND_PARTS :]),
             ]
@@ -98,7 +102,7 @@ def train(
         episode: Episode = episodes.draw(rng)
         described = (handmade.features(episode.windows) - mean) / deviation
         noise = EMBEDDING_NOISE * rng.standard_normal((len(described), backbone.output_shape[1]), np.float32)
-        recent.append(compiled(episode.windows, episode.activity, described, noise).numpy())
+        recent.append(compiled(episode.windows, episode.activity, episode.changing, described, noise).numpy())
         if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == steps:
             draft = checkpoints.with_suffix(".new.npz")
             np.savez(draft, *(variable.numpy() for variable in state))

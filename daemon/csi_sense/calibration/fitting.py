@@ -50,7 +50,7 @@ def labels_after(taught: Iterable[str]) -> tuple[str, ...]:
     return labels if len(labels) > 1 else tuple(dict.fromkeys((*DEFAULT_LABELS, *labels)))
 
 
-def moving_share(take: Take, model: Model | None = None) -> float:
+def moving_share(take: Take) -> float:
     """The share of a take with movement well above the threshold of motion."""
     return float(np.mean([seen.movement > 1.5 * THRESHOLD for seen in snapshots(take)] or [False]))
 

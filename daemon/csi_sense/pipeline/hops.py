@@ -16,7 +16,7 @@ MAX_FRAMES_PER_HOP = 10_000
 @dataclass(slots=True)
 class Hop:
     end: float
-    """Unix seconds."""
+    """Unix seconds, on a whole quarter: the capture process sends its batches just after each."""
     batches: list[Frames] = field(default_factory=list)
     count: int = 0
     """Frames seen; those past MAX_FRAMES_PER_HOP are not kept."""
@@ -54,7 +54,7 @@ class HopCutter:
         return [] if last is None else [last, Hop(self._last_time + SILENCE_S, is_break=True)]
 
     def _extend(self, frames: Frames) -> list[Hop]:
-        hop = self._open or Hop(float(frames.time[0]) + HOP_S)
+        hop = self._open or Hop((float(frames.time[0]) // HOP_S + 1) * HOP_S)
         # A packet stamped slightly out of order stays with its neighbours.
         time = np.maximum.accumulate(frames.time)
         done, start = [], 0

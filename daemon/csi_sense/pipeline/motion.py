@@ -2,27 +2,38 @@
 
 import math
 from collections import deque
+from functools import cache
 
 import numpy as np
 
 from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.denoise import squared_lengths
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.ring import SPAN_S
 from csi_sense.pipeline.settings import Sensing
 
-THRESHOLD = 0.055
+THRESHOLD = 0.065
 LOWEST_THRESHOLD = 0.6 * THRESHOLD
 HIGHEST_THRESHOLD = 3 * THRESHOLD
 """However restless the empty room, a walk near the link must still be seen."""
-STAYS_ON = 0.8
+STAYS_ON = 0.55
 NOISE_DEVIATIONS = 6
 FLOOR_BLOCK_HOPS = round(5 / HOP_S)
 FLOOR_BLOCKS = 24
+STEADY_WITHIN = 1.8
+OVER_FLOOR = 2.5
+
+
+@cache
+def _recency(slots: int) -> Floats:
+    """The newest slots count most, so that the start of a walk is seen sooner."""
+    weights = np.exp(np.linspace(-1, 1, slots, dtype=np.float32))
+    return np.asarray(weights / weights.sum())
 
 
 def _bend_power(rows: Floats) -> float:
     bend = rows[4:] - 2 * rows[2:-2] + rows[:-4]
-    return float(np.vdot(bend, bend)) / len(bend)
+    return float(squared_lengths(bend) @ _recency(len(bend)))
 
 
 def movement_in(slots: Floats, noise: Floats) -> float:
@@ -39,11 +50,11 @@ def movement_in(slots: Floats, noise: Floats) -> float:
 def threshold_for(quiet: Floats) -> float:
     """The threshold for a room whose movement, while empty, was this."""
     usual, peak = np.quantile(quiet, [0.5, 0.95])
-    return float(np.clip(max(2.5 * usual, 1.5 * peak), LOWEST_THRESHOLD, HIGHEST_THRESHOLD))
+    return float(np.clip(max(OVER_FLOOR * usual, 1.5 * peak), LOWEST_THRESHOLD, HIGHEST_THRESHOLD))
 
 
 class Floor:
-    """The calmest five seconds of the last two minutes: a fan or a noisy link, but not a person."""
+    """Movement that has been weak and even for two minutes: a fan or a noisy link, but not a person."""
 
     def __init__(self) -> None:
         self.level = 0.0
@@ -55,8 +66,9 @@ class Floor:
         if len(self._block) == FLOOR_BLOCK_HOPS:
             self._blocks.append(sum(self._block) / FLOOR_BLOCK_HOPS)
             self._block.clear()
-            if len(self._blocks) == FLOOR_BLOCKS:
-                self.level = min(self._blocks)
+            calmest, usual = np.quantile(self._blocks, [0, 0.75]).tolist()
+            even = len(self._blocks) == FLOOR_BLOCKS and usual < STEADY_WITHIN * calmest
+            self.level = calmest if even and calmest < HIGHEST_THRESHOLD / 2 else min(self.level, calmest)
 
 
 class MotionDetector:
@@ -79,7 +91,7 @@ class MotionDetector:
 
     def update(self, movement: float, threshold: float, sensing: Sensing) -> None:
         self._floor.update(movement)
-        self.strength = movement / min(max(threshold, 2.5 * self._floor.level), HIGHEST_THRESHOLD)
+        self.strength = movement / min(max(threshold, OVER_FLOOR * self._floor.level), HIGHEST_THRESHOLD)
         needed = 16 ** (0.5 - sensing.sensitivity)
         self.moving = self.strength > needed * (STAYS_ON if self.is_on(sensing) else 1)
         self._still_s = 0 if self.moving else self._still_s + HOP_S

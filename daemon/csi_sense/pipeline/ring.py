@@ -32,9 +32,10 @@ class Ring:
 
     def push(self, heard: dict[Link, Packets], link: Link | None) -> None:
         self._heard.append(heard)
-        hops = [heard] if link == self._link else self._heard
-        self._link = link
-        for hop in hops:
+        if link != self._link:
+            self._link = link
+            self._followed.clear()
+        for hop in [heard] if self._followed else self._heard:
             self._followed.append(_stretch(hop[link], link.basis) if link and link in hop else None)
 
     def contents(self) -> Stretch | None:

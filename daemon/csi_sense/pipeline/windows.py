@@ -16,14 +16,16 @@ CONTRACT = {
     "kind": "time-slots",
     "shape": [SLOTS, COLUMNS],
     "span_s": SPAN_S,
-    "normalisation": "relative-change",
+    "normalisation": "change-over-mean-level",
     "version": 1,
 }
 """What a model must have been trained on. Any change to the window raises the version."""
 
 FEWEST_SLOTS = 6
-FADE_FLOOR = 0.1
-"""Keeps the noise in a faded bin from being taken for change."""
+GLIMPSE_SLOTS, GLIMPSE_S = 18, 1.5
+"""With less than both, as just after a gap on a slow link, the radio's hopping would pass for movement."""
+FADE_FLOOR = 0.02
+"""Keeps a deep fade from ruling the fingerprint."""
 PRE_EMPHASIS = 0.7
 """Slow change is far stronger than fast, and would use up the model's eight bits."""
 LEVEL_KEPT = 0.3
@@ -65,13 +67,14 @@ def snapshot(packets: Stretch, link: Link, end: float) -> Snapshot | None:
     slots = spreading @ without_steps(means)
     slots -= slots.mean(axis=0)
     amplitude = packets.amplitude_sum / len(packets.time)
+    glimpse = len(filled) < GLIMPSE_SLOTS and packets.time[-1] - packets.time[0] < GLIMPSE_S
     return Snapshot(
         end,
         link,
-        _window(slots, fast, amplitude, basis),
-        movement_in(slots, spreading * np.sqrt(noise / counts, dtype=np.float32)),
+        _window(slots, fast, basis),
+        0.0 if glimpse else movement_in(slots, spreading * np.sqrt(noise / counts, dtype=np.float32)),
         _HALVES @ spreading @ means,
-        np.log(amplitude + FADE_FLOOR / 5) @ basis.ripples,
+        np.log(amplitude + FADE_FLOOR) @ basis.ripples,
     )
 
 
@@ -82,11 +85,9 @@ def _spreading(filled: NDArray[np.intp]) -> Floats:
     return np.asarray(np.maximum(1 - np.abs(at[:, None] - order), 0))
 
 
-def _window(slots: Floats, fast: float, amplitude: Floats, basis: Basis) -> Floats:
-    ripples = basis.ripples[:, : basis.smooth]
-    # Change as a share of each bin's own level is the same behind any fixed filter.
-    relative = slots @ ((ripples.T * (len(ripples) / (amplitude + FADE_FLOOR))) @ ripples)
-    change = relative - PRE_EMPHASIS * np.concatenate([relative[:1], relative[:-1]])
+def _window(slots: Floats, fast: float, basis: Basis) -> Floats:
+    # Not divided by each bin's own level: a body's echo is as strong in a fade, and fades move by the day.
+    change = slots - PRE_EMPHASIS * np.concatenate([slots[:1], slots[:-1]])
     level = (float(np.square(change).sum()) / SLOTS + fast**2 / 4 + 1e-10) ** 0.5
     gain = (level / USUAL_LEVEL) ** LEVEL_KEPT / level
     window: Floats = (gain * change) @ basis.columns + gain * fast / 2

@@ -26,6 +26,8 @@ EVERY_HOPS = 3
 TAKES_A_ROOM = 10
 FEWEST_WINDOWS = 3
 MOST_WINDOWS = 12
+CHANGING = "simulated-changing"
+DAYS, DAY_S = 3, 2.8
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,18 @@ def random_scene(rng: np.random.Generator) -> Scene:
 
 
 def simulated_takes(number: int, rng: np.random.Generator) -> Iterator[Take]:
-    """One room. Some activities are done twice, in different spots."""
-    scene = random_scene(rng)
+    """One room. Some activities are done twice, in different spots. Two rooms in three change by the day."""
+    scene, changing = random_scene(rng), number % 3
+    furnished, moved = scene.room.still, log_uniform(rng, 0.2, 1.2)
     for activity in rng.choice([*ACTIVITIES, EMPTY, "walking", "handling"], TAKES_A_ROOM).tolist():
-        scene.cut_to(scene.room.somewhere(rng))
-        seen = list(snapshots(scene.play([(activity, TAKE_S)]), every=EVERY_HOPS))
-        yield Take(activity, f"simulated-{number}", seen)
+        spot, seen = scene.room.somewhere(rng), list[Snapshot]()
+        for seconds in [DAY_S] * DAYS if changing else [TAKE_S]:
+            if changing:
+                scene.room.still = furnished
+                scene.rearrange(moved)
+            scene.cut_to(spot + rng.normal(0, [0.1, 0.1, 0.3]))
+            seen += snapshots(scene.play([(activity, seconds)]), every=EVERY_HOPS)
+        yield Take(activity, f"{CHANGING if changing else 'simulated'}-{number}", seen)
 
 
 def moments(clip: Clip, movement: NDArray[np.float64]) -> dict[str, NDArray[np.bool_]]:
