@@ -115,7 +115,7 @@ def _build_environment(host: Host) -> Path:
                 pip,
                 "install",
                 "--disable-pip-version-check",
-                f"{copy}[dashboard,demo]",
+                f"{copy}[dashboard,demo,plot]",
                 timeout_s=DOWNLOAD_TIMEOUT_S,
             )
         except BaseException:

@@ -71,6 +71,13 @@ def test_hardware_faults(armed, state, files, settings, expected):
     assert armed.changes() == []
 
 
+def test_firmware_that_cannot_be_seen_is_not_called_stock(armed):
+    (armed.bin / "dmesg").unlink()
+    assert Hardware(Host(), Config()).firmware() == "Nexmon CSI is selected"
+    (armed.bin / "update-alternatives").unlink()
+    assert "says which firmware runs" in last(Hardware(Host(), Config()).steps())
+
+
 def test_from_a_stopped_daemon_to_a_stopped_broker(broker, armed, air, configure, service):
     config = load_config(configure(mqtt__broker=broker.url))
     assert doctor()["daemon"]["verdict"] == "BROKEN"

@@ -56,8 +56,9 @@ def download_wheels(target):
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
     extras = project["project"]["optional-dependencies"]
     wanted = [*project["build-system"]["requires"], *project["project"]["dependencies"]]
+    wanted += [*extras["dashboard"], *extras["demo"], *extras["plot"]]
     options = ["--python-version", PYTHON, "--only-binary", ":all:", "--dest", target]
-    call(sys.executable, "-m", "pip", "download", *options, *wanted, *extras["dashboard"], *extras["demo"])
+    call(sys.executable, "-m", "pip", "download", *options, *wanted)
 
 
 class Container:

@@ -19,6 +19,11 @@ pytestmark = pytest.mark.slow
 PASSWORD = "correct horse $battery"
 STAND_INS = "CSI_SENSE_ROOT=/run/pi PATH=/run/pi/bin:/usr/local/bin:/usr/sbin:/usr/bin"
 HELPERS = "csi-sense-radio csi-sense-radio-watch csi-sense-traffic"
+VISIT_DASHBOARD = """
+from urllib.request import Request, urlopen
+for path in ("", "page/main.js", "api/live"):
+    print(urlopen(Request(f"http://127.0.0.1:8550/{path}", headers={"X-Csi-Sense-Token": "none"})).read())
+"""
 
 
 @pytest.fixture
@@ -115,6 +120,13 @@ def test_install_set_up_sense_calibrate_recover_upgrade_and_uninstall(box, pi, a
     with step("calibrate as an ordinary user"):
         user("csi-sense calibrate pacing --seconds 15 --delay 0 --yes")
         published("activity", "pacing")
+    with step("and use doctor, record, inspect and the dashboard"):
+        box.sh("chmod -R a+w /run/pi")  # The stand-ins keep their state there.
+        assert re.search(r"skipped +channel.*ok +mqtt", user(f"env {STAND_INS} csi-sense doctor"), re.DOTALL)
+        user("csi-sense record pacing --seconds 5 && csi-sense inspect --plot recordings/pacing/*.pcap")
+        box.sh("systemd-run --uid=pi --unit=page csi-sense dashboard")
+        wait_for(lambda: '"pacing"' in box.attempt("python3", input=VISIT_DASHBOARD).stdout, "the dashboard")
+        box.sh("systemctl stop page")
     with step("the password is in no log, process list or world-readable file"):
         assert PASSWORD not in box.sh("journalctl --no-pager; ps axeww")
         found = box.sh(f"grep -rlsF -D skip '{PASSWORD}' /etc /var /opt /tmp /run/csi-sense || true")

@@ -52,6 +52,10 @@ def check_firmware(host: Host) -> str:
         return running
     if selected and not running:
         return "Nexmon CSI is selected"
+    if not (running or files):
+        raise CsiSenseError(
+            "neither the kernel log nor update-alternatives says which firmware runs: use sudo, or reboot"
+        )
     if selected:
         raise CsiSenseError(
             "Nexmon CSI is selected but not loaded yet: run `sudo csi-sense-firmware activate`"
