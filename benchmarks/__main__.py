@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks import commands, files, live
 
-QUICK = (live.steady, live.idle, live.burst, files.amplitudes, files.replay, commands.start)
+QUICK = (live.steady, live.delay, live.idle, live.burst, files.amplitudes, files.replay, commands.start)
 LONG = (files.huge, live.day, commands.sizes, commands.clients)
 BY_NAME = {each.__name__: each for each in (*QUICK, *LONG)}
 

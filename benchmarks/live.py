@@ -1,6 +1,8 @@
 """The running daemon, with a real broker."""
 
 import itertools
+import math
+import random
 import socket
 import subprocess
 import sys
@@ -14,12 +16,15 @@ from statistics import median
 import psutil
 
 from benchmarks.measures import Row, cpu_s, memory_mb, stream
+from csi_sense.capture.playback import paced, sent_as_udp
 from csi_sense.capture.writer import pcap_records
 from csi_sense.demo.stage import free_port
+from csi_sense.simulation import simulate
 from support.brokers import Broker
 from support.daemons import TOPICS, Daemon
 
 ROUNDS, ROUND_S = 5, 6
+WALKS = 20
 BARE_LOOP = """
 import socket, sys
 line = socket.socket(type=socket.SOCK_DGRAM)
@@ -79,6 +84,36 @@ def steady(scratch: Path) -> Iterator[Row]:
     )
     yield Row("Packets to MQTT, 100/s", f"{usual:.1f} ms of CPU a second")
     yield Row("Memory, all processes, 1,000/s", f"{pss:.0f} MB", "under 100 MB", pss < 100)
+
+
+def _walk_delays(scratch: Path, rooms: range) -> list[float]:
+    """A walk that is missed, or that finds motion on already, counts as never noticed."""
+    scratch.mkdir()
+    scripts = {seed: [("standing", 7 + random.Random(seed).random()), ("walking", 2)] for seed in rooms}
+    scenes = [(list(simulate(script, seed, start=0)), script[0][1]) for seed, script in scripts.items()]
+    delays, turned_on = [], []
+    with running(scratch) as (daemon, broker):
+        broker.watch().client.message_callback_add(
+            f"{TOPICS}/motion", lambda *sent: sent[-1].payload == b"ON" and turned_on.append(time.monotonic())
+        )
+        for batches, standing_s in scenes:
+            sent = sent_as_udp(paced(batches, step_s=0.001), daemon.port)
+            began = min(time.monotonic() - frames.time[-1] for frames in sent) + standing_s
+            delays.append(min((at - began for at in turned_on if at > began), default=math.inf))
+    return delays
+
+
+def delay(scratch: Path) -> Iterator[Row]:
+    """Four daemons side by side, to save time."""
+    with ThreadPoolExecutor() as pool:
+        shares = pool.map(lambda n: _walk_delays(scratch / str(n), range(n, WALKS, 4)), range(4))
+        delays = sorted(itertools.chain(*shares))
+    yield Row(
+        f"A simulated walk's start to `motion` at a subscriber, 100/s, {WALKS} rooms",
+        f"median {median(delays):.2f} s by the clock ({delays[0]:.2f} to {delays[-1]:.2f})",
+        "at most 0.5 s",
+        median(delays) <= 0.5,
+    )
 
 
 def idle(scratch: Path) -> Iterator[Row]:

@@ -1,12 +1,14 @@
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from csi_sense.capture.frames import joined
 from csi_sense.capture.packets import Tally, find_frames
-from csi_sense.capture.playback import sent_as_udp
+from csi_sense.capture.playback import paced, sent_as_udp
 from csi_sense.capture.sockets import Receiver, open_socket
+from csi_sense.pipeline.hops import HOP_S
 from support.captures import noise
 
 
@@ -27,6 +29,15 @@ def test_packets_come_in_order_with_the_time_of_their_arrival():
     assert np.array_equal(frames.payloads, sent.payloads)
     assert before - 1e-3 <= frames.time.min() <= frames.time.max() <= time.time()
     assert tally.skipped == {"malformed": 3}
+
+
+def test_a_batch_ends_with_the_first_packet_that_completes_a_hop():
+    with open_socket("", ("127.0.0.1", 0)) as source, ThreadPoolExecutor() as pool:
+        receiver = Receiver(source)
+        pool.submit(list, sent_as_udp(paced([noise(40, rate_hz=20)], 0.01), source.getsockname()[1]))
+        hops = [receiver.receive(30).time // HOP_S for _ in range(5)]
+    # A busy machine can spoil one or two.
+    assert sum(len(batch) > 1 and batch[-1] > batch[-2] for batch in hops) >= 2
 
 
 def test_what_the_kernel_drops_is_counted_once():

@@ -11,11 +11,13 @@ import struct
 import time
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import RAW_IP, Packets, Tally, find_frames
+from csi_sense.pipeline.hops import HOP_S
 
-BATCH_S = 0.25
+BATCH_S = HOP_S
 """One batch a decision. Waking for each packet would cost as much as all the sensing."""
 SLOTS = 512
 SLOT_BYTES = 1152
@@ -92,19 +94,20 @@ class Receiver:
 
     def receive(self, timeout_s: float) -> Packets | None:
         """The next batch, valid until the next call; None after a silence. OSError if the interface went."""
-        # While packets keep coming, a batch takes one wake-up: at its end.
-        if not self._count and not select.select([self._socket], [], [], timeout_s)[0]:
+        if not self._count and not self._await_packet(timeout_s):
             return None
-        deadline, piling_up = time.monotonic() + BATCH_S, self._count == SLOTS
+        # Hops end on the clock's quarter seconds, and the first packet after one brings its decision.
+        hop_end = (time.time() // BATCH_S + 1) * BATCH_S
+        deadline, piling_up = time.monotonic() + min(hop_end - time.time(), BATCH_S), self._count == SLOTS
         count = self._drain(0) if piling_up else 0
         while count < SLOTS and (left_s := deadline - time.monotonic()) > 0:
             time.sleep(min(left_s, self._pause_s / 4 if piling_up else self._pause_s))
             count += self._drain(count)
+        if count < SLOTS and not (self._times(count) >= hop_end).any() and self._await_packet(BATCH_S):
+            count += self._drain(count)
         self._count = count
-        stamps, sizes = self._stamps[:count], self._headers["bytes"][:count].astype(np.int64)
-        return Packets(
-            self._buffer, self._starts[:count], sizes, stamps["s"] + stamps["ns"] * 1e-9, self._link_type
-        )
+        sizes = self._headers["bytes"][:count].astype(np.int64)
+        return Packets(self._buffer, self._starts[:count], sizes, self._times(count), self._link_type)
 
     def new_drops(self) -> int:
         """Packets that found the kernel's buffer full since the last call."""
@@ -113,6 +116,12 @@ class Receiver:
         )[0]
         new, self._drops = (drops - self._drops) % 2**32, drops
         return new
+
+    def _await_packet(self, timeout_s: float) -> bool:
+        return bool(select.select([self._socket], [], [], timeout_s)[0])
+
+    def _times(self, count: int) -> NDArray[np.float64]:
+        return np.asarray(self._stamps["s"][:count] + self._stamps["ns"][:count] * 1e-9)
 
     def _drain(self, first_slot: int) -> int:
         headers = self._first_header + first_slot * _HEADER.itemsize

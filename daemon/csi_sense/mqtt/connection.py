@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import socket
 import ssl
 import sys
 import threading
@@ -66,6 +67,7 @@ class Connection:
             raise CsiSenseError("mqtt.broker: certificates are set, so the address must begin with mqtts://")
         client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
         client.on_disconnect, client.on_message = self._on_disconnect, self._on_message
+        client.on_socket_open = _send_at_once
         client.reconnect_delay_set(1, LONGEST_RETRY_S)
         client.connect_async(self.broker.host, self.broker.port, round(settings.keepalive_s))
 
@@ -131,6 +133,11 @@ class Connection:
     def _fail(self, cause: str) -> None:
         self.connected, self.problem = False, f"the broker {self.broker} {cause}"
         self._wake()
+
+
+def _send_at_once(_: Client, __: Any, line: Any) -> None:
+    """Or the second of two topics would wait 40 ms for the first one's acknowledgement."""
+    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 def _log_in(client: Client, settings: Mqtt, password: str | None) -> None:

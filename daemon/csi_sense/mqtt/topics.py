@@ -17,8 +17,8 @@ def sensed(signal: bool, decision: dict[str, Any] | None) -> dict[str, str]:
     """The retained topics, in an order that never shows Home Assistant an unknown state as available."""
     decision = decision or UNKNOWN
     states = {
-        "activity": decision["activity"],
         "motion": SWITCH[decision["motion"]],
         "presence": SWITCH[decision["presence"]],
+        "activity": decision["activity"],
     }
     return {**states, "signal": ONLINE} if signal else {"signal": OFFLINE, **states}
