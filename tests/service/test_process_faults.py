@@ -1,6 +1,7 @@
 """Kills, floods and bad clients. After each, the daemon senses again by itself."""
 
 import json
+import os
 import signal
 import socket
 
@@ -14,7 +15,6 @@ from csi_sense.capture.playback import sent_as_udp
 from csi_sense.errors import CsiSenseError
 from csi_sense.service.addresses import CONTROL, address
 from csi_sense.service.client import Client, NotRunningError
-from csi_sense.service.tap import Tap
 from support.captures import noise
 from support.daemons import TOPICS, clip
 from support.processes import is_alive, refusal, spawn, wait_for
@@ -105,27 +105,33 @@ def test_flat_frames_are_no_signal(daemon, value):
     json.dumps(status, allow_nan=False)
 
 
-def test_stalled_and_vanished_listeners_cost_only_themselves(daemon, tmp_path):
-    stalled, vanishing = (
-        spawn("record", label, "--to", tmp_path, "--seconds", 999, *daemon.options) for label in "ab"
-    )
+def test_stalled_and_vanished_clients_cost_only_themselves(daemon, tmp_path, request):
+    def client(*words):
+        started = spawn(*words, *daemon.options, env={**os.environ, "XDG_CONFIG_HOME": tmp_path})
+        request.addfinalizer(started.communicate)
+        request.addfinalizer(started.kill)
+        return started
+
+    monitor, dashboard = client("monitor"), client("dashboard", "--port", 0)
+    assert dashboard.stdout.readline().startswith("http")
+    recorder, vanishing = (client("record", label, "--to", tmp_path, "--seconds", 999) for label in "ab")
     daemon.act("walking")
     wait_for(lambda: len(list(tmp_path.glob("*/*.pcap"))) == 2, "both to be recording")
-    stalled.send_signal(signal.SIGSTOP)
+    for stalled in (monitor, dashboard, recorder):
+        assert stalled.poll() is None
+        stalled.send_signal(signal.SIGSTOP)
     vanishing.kill()
-    with Tap(daemon.client.sockets, decisions=False) as lazy:
-        wait_for(lambda: lazy.get(1) is not None)
-        daemon.act(None)
-        before, sent = memory_mb(daemon), 0
-        for _ in range(12):
-            daemon.play([noise(20_000, 256, rate_hz=1000)], speed=1000)
-            sent += 20_000
-        status = daemon.wait(lambda status: status["health"]["frames_received"] >= sent)
-        assert status["health"]["frames_dropped"] == 0
-        assert memory_mb(daemon) - before < 120, "250 MB went past"
-    stalled.kill()
-    for client in (stalled, vanishing):
-        client.communicate()
+
+    daemon.act(None)
+    before = memory_mb(daemon)
+    for _ in range(12):
+        daemon.play([noise(20_000, 256, rate_hz=1000)], speed=1000)
+    status = daemon.wait(lambda status: status["health"]["frames_received"] >= 12 * 20_000)
+    assert status["health"]["frames_dropped"] == 0
+    assert memory_mb(daemon) - before < 120, "250 MB went past"
+
+    for stalled in (monitor, dashboard, recorder):
+        stalled.kill()
     daemon.act("walking")
     daemon.wait(lambda status: status["decision"]["activity"] == "walking")
 
