@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+from functools import partial
 
 import numpy as np
 import psutil
@@ -106,13 +107,16 @@ def test_flat_frames_are_no_signal(daemon, value):
 
 
 def test_stalled_and_vanished_clients_cost_only_themselves(daemon, tmp_path, request):
-    def client(*words):
-        started = spawn(*words, *daemon.options, env={**os.environ, "XDG_CONFIG_HOME": tmp_path})
+    def client(*words, **streams):
+        started = spawn(*words, *daemon.options, env={**os.environ, "XDG_CONFIG_HOME": tmp_path}, **streams)
         request.addfinalizer(started.communicate)
         request.addfinalizer(started.kill)
         return started
 
-    monitor, dashboard = client("monitor"), client("dashboard", "--port", 0)
+    terminal = os.openpty()
+    for end in terminal:
+        request.addfinalizer(partial(os.close, end))
+    monitor, dashboard = client("monitor", stdout=terminal[1]), client("dashboard", "--port", 0)
     assert dashboard.stdout.readline().startswith("http")
     recorder, vanishing = (client("record", label, "--to", tmp_path, "--seconds", 999) for label in "ab")
     daemon.act("walking")
