@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import struct
 import tempfile
 import zipfile
 from contextlib import suppress
@@ -14,6 +15,7 @@ import numpy as np
 from csi_sense.calibration.profile import open_profile, write_profile
 from csi_sense.calibration.progress import Change
 from csi_sense.capture.files import read_stream
+from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import RAW_IP, Packets, Tally, find_frames
 from csi_sense.cli.inspect import summarise
 from csi_sense.errors import CsiSenseError
@@ -23,28 +25,45 @@ from csi_sense.service.config import Config
 from csi_sense.service.config_file import config_text, parse_values
 from csi_sense.service.control import parse_request
 from csi_sense.service.saved import parse_adjustments
-from support.captures import noise, packets_of, pcap, pcapng
+from support.captures import START, noise, packets_of, pcap, pcapng
 
 model = cache(load_model)
 PACKETS = packets_of(noise(3))
+PAUSES_S = (0.01, 0, 0.3, 1.5, 4.9, 6, -0.1, -3)
+STEPS_S = (0.02, 0.001, 0, 0.05)
 
 
 def valid_json(value):
     json.dumps(value, allow_nan=False)
 
 
+@np.errstate(invalid="raise", divide="raise", over="raise")
+def sense(batches):
+    pipeline = Pipeline(model())
+    for frames in batches:
+        valid_json([[decision.as_dict() for decision in pipeline.feed(frames)], pipeline.health()])
+
+
 def packet(data):
     """Its first byte chooses the link; the packet is repeated until there are decisions."""
-    link_type, count = [None, RAW_IP, 1][data[0] % 3 if data else 0], 30
-    starts, sizes = np.ones(count, np.int64), np.full(count, max(len(data) - 1, 0))
-    packets, tally = (
-        Packets(np.frombuffer(data, np.uint8), starts, sizes, np.arange(count) / 20, link_type),
-        Tally(),
-    )
-    pipeline = Pipeline(model())
-    for frames in find_frames(packets, tally):
-        valid_json([[decision.as_dict() for decision in pipeline.feed(frames)], pipeline.health()])
+    link_type, count = [None, RAW_IP, 1][data[0] % 3 if data else 0], 40
+    starts, sizes, tally = np.ones(count, np.int64), np.full(count, max(len(data) - 1, 0)), Tally()
+    packets = Packets(np.frombuffer(data, np.uint8), starts, sizes, np.arange(count) / 20, link_type)
+    sense(find_frames(packets, tally))
     assert tally.frames + tally.skipped.total() == count
+
+
+def bursts(data):
+    """Each four bytes make some frames: their pause, number and pace, link, and which channels are lit."""
+    now, rng, batches = START, np.random.default_rng(0), []
+    for pause, pace, link, lit in struct.iter_unpack("4B", data[: min(len(data) // 4, 8) * 4]):
+        bins, count = 64 << link % 3, 1 + pace % 64
+        time = now + PAUSES_S[pause % len(PAUSES_S)] + np.arange(count) * STEPS_S[pace // 64]
+        levels = np.repeat(lit >> np.arange(bins // 64) & 1, 64) * 4.0 ** (lit >> 4 & 7)
+        csi = levels * (rng.normal(size=bins) + rng.normal(size=(count, bins)) * (lit >> 7) + 0j)
+        batches.append(Frames.from_csi(time, csi, sender=link // 64))
+        now = time[-1]
+    sense(batches)
 
 
 def capture(data):
@@ -109,6 +128,7 @@ def _members(content):
 PROFILE = _profile()
 SEEDS = {
     packet: [b"\0" + PACKETS[0][42:], b"\1" + PACKETS[0][14:], b"\2" + PACKETS[0]],
+    bursts: [bytes([0, 63, 2, 0xDF] * 2), bytes([0, 20, 0, 0xC1, 0, 63, 65, 0xD3, 2, 200, 2, 0x54])],
     capture: [
         pcap(PACKETS),
         pcap(PACKETS, ">", True),
