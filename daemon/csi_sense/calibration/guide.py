@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from csi_sense.calibration.fitting import labels_after
-from csi_sense.pipeline import DEFAULT_LABELS
+from csi_sense.pipeline.classes import DEFAULT_LABELS
+from csi_sense.pipeline.classes import EMPTY as EMPTY
 
-EMPTY = "empty"
 # What to do during the countdown, and during the take.
 INSTRUCTIONS = {
     EMPTY: ("Leave the room, and take any pets along.", "Stay out of the room."),

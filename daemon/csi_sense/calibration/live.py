@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from csi_sense.calibration.fitting import CLEAR_MOVEMENT, moving_share
-from csi_sense.calibration.guide import EMPTY, instructions
+from csi_sense.calibration.guide import instructions
 from csi_sense.calibration.profile import Take, Takes
 from csi_sense.calibration.progress import Change, Progress
 from csi_sense.errors import CsiSenseError
 from csi_sense.names import parse_address
+from csi_sense.pipeline.classes import EMPTY
 from csi_sense.pipeline.links import followed
 from csi_sense.service.client import Client, why_no_signal
 from csi_sense.service.identity import Identity
@@ -30,12 +31,9 @@ class LiveRecorder:
 
     def takes(self, change: Change) -> Takes:
         sender = self._followed_sender()
+        first = Progress("prepare", steps=len(change.labels))
         return {
-            label: [
-                self._take(
-                    change, sender, Progress("prepare", label=label, step=step, steps=len(change.labels))
-                )
-            ]
+            label: [self._take(change, sender, replace(first, label=label, step=step))]
             for step, label in enumerate(change.labels, 1)
         }
 
