@@ -11,7 +11,8 @@ SLOW := $(IN_VENV) pytest -m slow -v -rP
 DRY := $(if $(DRY_RUN),--dry-run)
 
 .PHONY: help demo test lint format check-pi install uninstall purge restore-wifi \
-	check-systemd check-aarch64 check-home-assistant check-wheel check-slow bench fuzz screenshots clean
+	check-systemd check-aarch64 check-home-assistant check-wheel check-slow \
+	bench bench-long fuzz screenshots clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-22s %s\n", $$1, $$2}' Makefile
@@ -23,7 +24,7 @@ demo: $(VENV)/.demo ## Watch a simulated person through the real daemon; needs n
 test: lint ## Run ruff, mypy and the tests
 	$(IN_VENV) pytest --numprocesses 3
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev ## Run only ruff and mypy
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -53,7 +54,7 @@ check-systemd: $(VENV)/.dev ## Install, set up, upgrade and uninstall in a conta
 check-aarch64: $(VENV)/.dev ## Compare the wheel's labels on an emulated Pi 4 processor (sudo)
 	$(SLOW) tests/system/test_aarch64.py
 
-check-home-assistant: $(VENV)/.dev ## Give the discovery payload to Home Assistant's own schemas
+check-home-assistant: $(VENV)/.dev ## Check discovery and controls with Home Assistant's own code
 	$(SLOW) tests/mqtt/test_home_assistant_schemas.py
 
 check-wheel: $(VENV)/.dev ## Install from a wheel and from git, outside the checkout
@@ -62,8 +63,11 @@ check-wheel: $(VENV)/.dev ## Install from a wheel and from git, outside the chec
 check-slow: $(VENV)/.dev ## Run the tests that have to wait longest
 	$(SLOW) tests/service tests/calibration tests/cli/test_commands.py
 
-bench: $(VENV)/.bench ## Measure speed and memory; needs GNU time
+bench: $(VENV)/.bench ## Measure speed and memory (5 minutes; needs GNU time)
 	$(IN_VENV) python -m benchmarks
+
+bench-long: $(VENV)/.bench ## Measure big files, a day of memory and the other commands (15 minutes)
+	$(IN_VENV) python -m benchmarks --long
 
 fuzz: $(VENV)/.fuzz ## Fuzz the parsers
 	$(IN_VENV) python tests/fuzz/run_atheris.py

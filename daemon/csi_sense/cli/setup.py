@@ -11,7 +11,6 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from csi_sense.calibration.guide import EMPTY
 from csi_sense.calibration.progress import DEFAULT_DELAY_S, DEFAULT_SECONDS, Change
 from csi_sense.cli import doctor
 from csi_sense.cli.calibrate import guide
@@ -20,6 +19,7 @@ from csi_sense.cli.radio import print_senders, scan_and_return
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.mqtt.connection import check_broker
 from csi_sense.names import format_address, parse_address
+from csi_sense.pipeline.classes import EMPTY
 from csi_sense.radio import network, traffic
 from csi_sense.radio.channels import Channel
 from csi_sense.radio.host import Host
@@ -70,15 +70,14 @@ def command(
     Change.parse({"action": "record", "labels": [EMPTY], "seconds": seconds, "delay_s": delay})
     setup = Setup(host, read_values(host.path(SYSTEM_CONFIG)), asks=not no_input)
     with explained(f"{SYSTEM_CONFIG}"):
-        radio = (
-            Radio(host, setup.config.interface) if channel or doctor.uses_own_radio(setup.config) else None
-        )
+        config = setup.config
+    radio = Radio(host, config.interface) if channel or doctor.uses_own_radio(config) else None
     if radio:  # Before any typing.
         radio.require_usable()
 
-    setup.until_right(name, lambda: setup.ask("name", "Name of this room", name, setup.config.name))
+    setup.until_right(name, lambda: setup.ask("name", "Name of this room", name, config.name))
     setup.until_right(broker, lambda: setup.choose_broker(broker, ca_file, username, password_file))
-    # Its pings would hide whether the target makes any difference.
+    # The service's pings would hide whether the target makes any difference.
     was_running = bool(host.ask("systemctl", "is-active", UNIT))
     host.run("systemctl", "stop", UNIT, timeout_s=START_S)
     try:
