@@ -16,6 +16,7 @@ DEFAULT_CHANSPEC = {64: 0xD024, 128: 0xD826, 256: 0xE02A}
 MAGIC = 0x1111
 # A longer pause between frames is a gap or a clock step, not signal.
 LONGEST_PAUSE_S = 1.0
+PIECE_FRAMES = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +116,13 @@ def joined(batches: Iterable[Frames]) -> Iterator[Frames]:
     for _, group in groupby(batches, key=lambda frames: frames.bins):
         times, payloads = zip(*((frames.time, frames.payloads) for frames in group), strict=True)
         yield Frames(np.concatenate(times), np.concatenate(payloads))
+
+
+def in_pieces(batches: Iterable[Frames]) -> Iterator[Frames]:
+    """The same frames, in batches small enough to copy or queue."""
+    for frames in batches:
+        for first in range(0, len(frames), PIECE_FRAMES):
+            yield frames[first : first + PIECE_FRAMES]
 
 
 class SignalClock:

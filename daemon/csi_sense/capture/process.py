@@ -16,7 +16,7 @@ from typing import Any
 import zmq
 
 from csi_sense.capture.files import read_csi
-from csi_sense.capture.frames import Frames
+from csi_sense.capture.frames import Frames, in_pieces
 from csi_sense.capture.packets import Tally, find_frames
 from csi_sense.capture.playback import paced
 from csi_sense.capture.sockets import Receiver, open_socket
@@ -51,7 +51,7 @@ def from_capture(path: str, tally: Tally) -> Iterator[Message]:
     """A saved file plays at the pace it was recorded; a pipe is read as it comes."""
     yield {}, []
     try:
-        batches = read_csi(path, tally)
+        batches = in_pieces(read_csi(path, tally))
         for frames in paced(batches) if path != "-" and Path(path).is_file() else batches:
             yield {}, [frames]
         yield {"ended": True}, []

@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.capture.frames import Frames
+from csi_sense.capture.frames import Frames, in_pieces
 from csi_sense.capture.packets import ETHERNET, NEXMON_PORT, UDP_HEADER_BYTES
 
 FILE_HEADER = struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 2**18, ETHERNET)
-FRAMES_A_PIECE = 1000
 
 
 def wrapper(payload_bytes: int) -> bytes:
@@ -36,11 +35,9 @@ def pcap_records(frames: Frames) -> bytes:
 
 
 def pcap_pieces(batches: Iterable[Frames]) -> Iterator[bytes]:
-    """A whole capture, about a megabyte at a time."""
+    """A whole capture, a little at a time."""
     yield FILE_HEADER
-    for frames in batches:
-        for first in range(0, len(frames), FRAMES_A_PIECE):
-            yield pcap_records(frames[first : first + FRAMES_A_PIECE])
+    yield from map(pcap_records, in_pieces(batches))
 
 
 def write_capture(path: Path | str, batches: Iterable[Frames]) -> None:
