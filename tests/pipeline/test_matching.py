@@ -35,7 +35,9 @@ def calibration(takes, model):
 def heard(model, classes, batches, **options):
     pipeline = Pipeline(model, classes, **options)
     decisions = [d for frames in batches for d in pipeline.feed(frames) if d.motion is not None]
-    return Counter(d.activity for d in decisions).most_common(1)[0][0], pipeline.health()["calibration"]["state"]
+    return Counter(d.activity for d in decisions).most_common(1)[0][0], pipeline.health()["calibration"][
+        "state"
+    ]
 
 
 @pytest.mark.parametrize("label", TAUGHT)
@@ -64,7 +66,11 @@ def test_a_fingerprint_holds_only_for_its_link(model, calibration):
 
 @pytest.mark.parametrize(
     ("given", "labels"),
-    [(["empty"], DEFAULT_LABELS), (["hello"], (*DEFAULT_LABELS, "hello")), (["hello", "empty"], ("hello", "empty"))],
+    [
+        (["empty"], DEFAULT_LABELS),
+        (["hello"], (*DEFAULT_LABELS, "hello")),
+        (["hello", "empty"], ("hello", "empty")),
+    ],
 )
 def test_one_label_joins_the_defaults_and_two_replace_them(model, takes, given, labels):
     assert fit({label: takes[label] for label in given}, model).classes.labels == labels

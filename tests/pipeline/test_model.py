@@ -23,7 +23,9 @@ def test_a_window_embeds_the_same_whatever_came_before(model, copy):
     assert len(np.unique(model.embed(windows), axis=0)) == 3
 
 
-@pytest.mark.parametrize(("key", "value"), [("kind", "dfs"), ("span_s", 4), ("normalisation", "z"), ("version", 0)])
+@pytest.mark.parametrize(
+    ("key", "value"), [("kind", "dfs"), ("span_s", 4), ("normalisation", "z"), ("version", 0)]
+)
 def test_another_input_contract_is_refused_by_name(copy, key, value):
     facts = json.loads(copy.with_suffix(".json").read_text())
     facts["input"][key] = value
@@ -47,7 +49,9 @@ def test_an_unknown_name_lists_the_shipped_ones():
 
 
 def test_sensing_loads_nothing_of_training():
-    script = "import sys, csi_sense.service.daemon, csi_sense.pipeline as p; p.load_model(); print(*sys.modules)"
+    script = (
+        "import sys, csi_sense.service.daemon, csi_sense.pipeline as p; p.load_model(); print(*sys.modules)"
+    )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "csi_sense.pipeline.model" in loaded
     assert not loaded & {"tensorflow", "keras", "scipy", "csi_sense_train"}

@@ -67,7 +67,10 @@ def test_sensitivity_and_off_delay_do_what_they_say(sense):
     batches = list(scene.play([("walking", 8), ("empty", 16)]))
     on = {s: len(seconds_when(sense(batches, sensitivity=s), "motion", True)) for s in (0, 1)}
     assert on[0] < on[1]
-    last = {d: seconds_when(sense(batches, sensitivity=1, motion_off_delay_s=d), "motion", True)[-1] for d in (1, 9)}
+    last = {
+        d: seconds_when(sense(batches, sensitivity=1, motion_off_delay_s=d), "motion", True)[-1]
+        for d in (1, 9)
+    }
     assert last[9] - last[1] == pytest.approx(8, abs=0.3)
 
 

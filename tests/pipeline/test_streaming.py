@@ -54,7 +54,9 @@ def test_four_decisions_a_second_and_the_first_within_two(model, sense, rate_hz,
     assert next(d.time for d in decisions if d.motion is not None) - START <= 2
     assert decisions[0].activity == "unknown"
     assert decisions[-1].motion is True
-    assert {(seen.window.shape, seen.embedding.shape) for seen in observe(batches, model)} == {((50, 240), (64,))}
+    assert {(seen.window.shape, seen.embedding.shape) for seen in observe(batches, model)} == {
+        ((50, 240), (64,))
+    }
 
 
 @pytest.mark.parametrize("step_s", [0.6, 1.9, 4, 30, 1e8, -0.2, -1, -3600, -1.7e9])

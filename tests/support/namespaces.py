@@ -4,6 +4,7 @@ import functools
 import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -27,7 +28,10 @@ def in_own_namespaces(test):
             pytest.skip("this user may not make namespaces")
         this = os.environ["PYTEST_CURRENT_TEST"].rpartition(" ")[0]
         command = [*UNSHARE, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", this]
-        done = subprocess.run(command, env={**os.environ, INSIDE: "1"}, capture_output=True, text=True)
+        # Mapped to root, it would take the real root's temporary folder for its own.
+        with tempfile.TemporaryDirectory() as scratch:
+            env = {**os.environ, INSIDE: "1", "PYTEST_DEBUG_TEMPROOT": scratch}
+            done = subprocess.run(command, env=env, capture_output=True, text=True)
         assert "1 passed" in done.stdout, done.stdout + done.stderr
         assert done.returncode == 0, done.stdout
         return None

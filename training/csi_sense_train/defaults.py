@@ -5,9 +5,9 @@ import numpy as np
 from csi_sense.calibration.prototypes import learn, rescaled
 from csi_sense.pipeline.classes import DEFAULT_LABELS, MOVEMENT, Classes
 from csi_sense.pipeline.model import Backbone
-from csi_sense_train.data.corpus import Corpus
+from csi_sense_train.data.corpus import SIMULATED, Corpus
 
-DEFAULT_FOR = {"sitting": "standing", "running": "walking"}
+DEFAULT_FOR = {"running": "walking"}
 WINDOWS_A_LABEL = 4000
 PROTOTYPES_A_LABEL = 16
 
@@ -16,7 +16,7 @@ def default_classes(backbone: Backbone, portable: int, corpus: Corpus, rng: np.r
     """Real and simulated windows count equally, however few the real ones are."""
     named = [DEFAULT_FOR.get(activity, activity) for activity in corpus.activity.tolist()]
     label = np.array([name if name in DEFAULT_LABELS else "moving" for name in named])[corpus.take]
-    simulated = np.char.startswith(corpus.room, "simulated")[corpus.take]
+    simulated = np.char.startswith(corpus.room, SIMULATED)[corpus.take]
     groups = []
     for name in DEFAULT_LABELS:
         kinds = [np.flatnonzero((label == name) & (simulated == kind)) for kind in (True, False)]

@@ -1,4 +1,4 @@
-"""From a trained Keras backbone to the three files that the daemon loads."""
+"""From a trained Keras backbone to the files that the daemon loads, and the weights that fine-tuning does."""
 
 import contextlib
 import io
@@ -14,11 +14,17 @@ import tensorflow as tf
 
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.classes import Classes
 from csi_sense.pipeline.model import Backbone, digest_of
-from csi_sense.pipeline.windows import CONTRACT
+from csi_sense_train.backbones import backbone
+from csi_sense_train.backbones.zprcn import PORTABLE
+from csi_sense_train.data.corpus import Corpus
+from csi_sense_train.defaults import default_classes
+from csi_sense_train.method import Method
+from csi_sense_train.trainer import Budget, save_weights
 
+QUANTISATION_WINDOWS = 400
 WORST_MEAN_COSINE = 0.99
+WEIGHTS = ".weights.npz"
 
 
 def to_int8(single: keras.Model, examples: Floats) -> bytes:
@@ -42,9 +48,31 @@ def agreement(trained: keras.Model, int8: Backbone, windows: Floats) -> dict[str
     return {"mean": round(float(cosines.mean()), 4), "least": round(float(cosines.min()), 4)}
 
 
-def write_model(path: Path, content: bytes, classes: Classes, facts: Mapping[str, Any]) -> None:
+def export(
+    trained: keras.Model, method: Method, budget: Budget, corpus: Corpus, path: Path, facts: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Returns what it wrote to the `.json`."""
+    rng = np.random.default_rng(budget.seed)
+    sample = corpus.windows[rng.choice(len(corpus.windows), 2 * QUANTISATION_WINDOWS)].astype(np.float32)
+    single = backbone(method.backbone, sample.shape[1:], budget.width, batch_size=1)
+    single.set_weights(trained.get_weights())
+    content = to_int8(single, sample[:QUANTISATION_WINDOWS])
+    int8 = Backbone(content)
+    portable = PORTABLE if "across-rooms" in method.objectives else trained.output_shape[1]
+    described = {
+        "input": method.input.contract(),
+        "sha256": digest_of(content),
+        "portable_outputs": portable,
+        "parameters": trained.count_params(),
+        "training_windows": len(corpus.windows),
+        "int8_cosine": agreement(trained, int8, sample[QUANTISATION_WINDOWS:]),
+        **facts,
+    }
     path.parent.mkdir(parents=True, exist_ok=True)
+    if method.input.is_the_daemons:
+        classes = default_classes(int8, portable, corpus, rng)
+        np.savez(path.with_suffix(".npz"), allow_pickle=False, **classes.to_arrays())
+    save_weights(path.with_suffix(WEIGHTS), trained.weights)
     path.write_bytes(content)
-    np.savez(path.with_suffix(".npz"), allow_pickle=False, **classes.to_arrays())
-    described = {"input": CONTRACT, "sha256": digest_of(content), **facts}
     path.with_suffix(".json").write_text(json.dumps(described, indent=2) + "\n")
+    return described

@@ -1,81 +1,105 @@
 """The whole way from recordings to a model, decided by one seed."""
 
-import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import keras
 import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from csi_sense.pipeline.model import Backbone
+from csi_sense.cli.common import say
+from csi_sense.errors import CsiSenseError
+from csi_sense.pipeline.classes import DEFAULT_LABELS, STANDING
 from csi_sense.pipeline.windows import CONTRACT
 from csi_sense_train.data.clips import Clip
 from csi_sense_train.data.corpus import Corpus, Take, real_takes, simulated_takes
-from csi_sense_train.defaults import default_classes
-from csi_sense_train.episodes import Episodes
-from csi_sense_train.export import agreement, to_int8, write_model
-from csi_sense_train.trainer import Objective, train
-from csi_sense_train.zprcn import PORTABLE, Widths, zprcn
+from csi_sense_train.data.measurements import Measurement
+from csi_sense_train.episodes import Episodes, Layout
+from csi_sense_train.export import export
+from csi_sense_train.method import Method
+from csi_sense_train.trainer import Budget, key_of, train
 
-QUANTISATION_WINDOWS = 400
+LAYOUT = Layout(rooms=6, takes=7, shots=3)
+VARIATIONS = 3
+SAME_TO_THE_RADIO = {"sitting": STANDING}
+FOR_THE_DAEMON = "across-rooms+within-room+describe:4"
 
 
 @dataclass(frozen=True)
 class Recipe:
+    method: str
+    steps: int
+    width: int | None
+    rate: float
+    rooms: int = 1500
+    """Simulated ones."""
     seed: int = 0
-    rooms: int = 1200
-    variations: int = 3
-    steps: int = 8000
-    real_share: float = 0.35
-    widths: Widths = field(default_factory=Widths)
-    objective: Objective = field(default_factory=Objective)
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.steps, self.width, self.rate, self.seed)
 
 
-def _key(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+SHIPPED = {
+    "zprcn": Recipe(f"zprcn,varied-slots,{FOR_THE_DAEMON}", 10_000, 48, 4e-3),
+    "mba": Recipe(f"mba,varied-slots,{FOR_THE_DAEMON}+alignment:0.1", 6000, 32, 3e-3),
+}
 
 
-def _takes(recipe: Recipe, clips: Sequence[Clip]) -> Iterator[Take]:
+def _takes(recipe: Recipe, clips: Sequence[Clip], variations: int) -> Iterator[Take]:
     console = Console(stderr=True)
     for number, clip in enumerate(track(clips, "Real recordings", console=console)):
-        yield from real_takes(clip, recipe.variations, np.random.default_rng([recipe.seed, 0, number]))
+        yield from real_takes(clip, variations, np.random.default_rng([recipe.seed, 0, number]))
     for number in track(range(recipe.rooms), "Simulated rooms", console=console):
         yield from simulated_takes(number, np.random.default_rng([recipe.seed, 1, number]))
 
 
-def build(recipe: Recipe, clips: Sequence[Clip], work: Path, out: Path, say: Callable[[str], None]) -> None:
-    """Windows and checkpoints are kept in `work`, under names that change with what made them."""
+def _corpus(recipe: Recipe, clips: Sequence[Clip], variations: int, work: Path) -> Corpus:
+    sources = [(clip.label, clip.room, clip.person, clip.frames[0].payloads[:2].tobytes()) for clip in clips]
+    if not (
+        path := work / f"windows-{key_of(CONTRACT, recipe.seed, recipe.rooms, variations, sources)}.npz"
+    ).exists():
+        takes = (take for take in _takes(recipe, clips, variations) if len(take.windows) >= LAYOUT.shots)
+        Corpus.of(replace(t, activity=SAME_TO_THE_RADIO.get(t.activity, t.activity)) for t in takes).save(
+            path
+        )
+    corpus = Corpus.load(path)
+    if missing := set(DEFAULT_LABELS) - {"moving", *corpus.activity.tolist()}:
+        raise CsiSenseError(f"no example of {min(missing)} for its default prototype; simulate more rooms")
+    return corpus
+
+
+def build(
+    recipe: Recipe, clips: Sequence[Clip], work: Path, out: Path, start_from: Path | None = None
+) -> None:
+    """A model for the daemon. Windows and checkpoints are kept in `work`."""
     work.mkdir(parents=True, exist_ok=True)
-    sources = [(clip.label, clip.room, clip.person, sum(map(len, clip.frames))) for clip in clips]
-    data = _key(CONTRACT, recipe.seed, recipe.rooms, recipe.variations, sources)
-    if not (windows := work / f"windows-{data}.npz").exists():
-        Corpus.of(_takes(recipe, clips)).save(windows)
-    corpus = Corpus.load(windows)
-    say(f"{len(corpus.windows):,} windows in {len(corpus.room):,} takes")
+    method = Method.parse(recipe.method)
+    corpus = _corpus(recipe, clips, VARIATIONS * method.input.is_varied, work)
+    _train_and_export(recipe, method, corpus, work, out, start_from)
 
-    def progress(step: int, losses: list[float]) -> None:
-        say(f"step {step:,} of {recipe.steps:,}: losses {' '.join(f'{loss:.3f}' for loss in losses)}")
 
-    keras.utils.set_random_seed(recipe.seed)
-    backbone, checkpoint = zprcn(recipe.widths), work / f"checkpoint-{_key(data, recipe)}.npz"
-    episodes = Episodes(corpus, recipe.real_share)
-    train(backbone, episodes, recipe.steps, recipe.seed, checkpoint, progress, recipe.objective)
+def build_for_study(recipe: Recipe, clips: Sequence[Measurement], work: Path, out: Path) -> None:
+    """A model on an input that the daemon does not make, from these recordings alone."""
+    work.mkdir(parents=True, exist_ok=True)
+    method = Method.parse(recipe.method)
+    method = replace(method, input=method.input.suited_to(clips))
+    corpus = Corpus.of(Take(clip.label, clip.domain, method.input.examples(clip)) for clip in clips)
+    _train_and_export(recipe, method, corpus, work, out)
 
-    rng = np.random.default_rng(recipe.seed)
-    sample = corpus.windows[rng.choice(len(corpus.windows), 2 * QUANTISATION_WINDOWS)].astype(np.float32)
-    single = zprcn(recipe.widths, batch_size=1)
-    single.set_weights(backbone.get_weights())
-    content = to_int8(single, sample[:QUANTISATION_WINDOWS])
-    int8 = Backbone(content)
-    facts = {
-        "portable_outputs": PORTABLE,
-        "parameters": backbone.count_params(),
-        "training_windows": len(corpus.windows),
-        "int8_cosine": agreement(backbone, int8, sample[QUANTISATION_WINDOWS:]),
-        "recipe": asdict(recipe),
-    }
-    write_model(out, content, default_classes(int8, PORTABLE, corpus, rng), facts)
-    say(f"Wrote {out}; int8 against float, cosine {facts['int8_cosine']}")
+
+def _train_and_export(
+    recipe: Recipe, method: Method, corpus: Corpus, work: Path, out: Path, start_from: Path | None = None
+) -> None:
+    def progress(step: int, costs: list[float]) -> None:
+        named = ", ".join(f"{name} {cost:.3f}" for name, cost in zip(method.objectives, costs, strict=True))
+        say(f"step {step:,} of {recipe.steps:,}: {named}")
+
+    say(f"{len(corpus.windows):,} examples in {len(corpus.room):,} takes")
+    data = corpus.take.tobytes(), corpus.activity.tolist(), corpus.windows[::997].tobytes()
+    key = key_of(method.identity(), recipe, data, start_from and start_from.read_bytes())
+    episodes = Episodes(corpus, LAYOUT, method.input.is_varied)
+    learner = train(method, episodes, recipe.budget, work / f"checkpoint-{key}.npz", progress, start_from)
+    facts = export(learner.backbone, method, recipe.budget, corpus, out, {"recipe": asdict(recipe)})
+    say(f"Wrote {out}; its int8 and float outputs have a mean cosine of {facts['int8_cosine']['mean']}")

@@ -34,7 +34,9 @@ Examples = Mapping[str, Sequence[Example]]
 FEWEST_WINDOWS = 4
 CLEAR_MOVEMENT = 0.05
 """An `empty` take with a greater `moving_share` had somebody in it."""
-SHRINKAGE = {MOVEMENT: 0.2, PLACE: 0.2, SHAPE: 0.3, DETAIL: 0.3}
+SHRINKAGE = 0.3
+PROTOTYPES = {MOVEMENT: 1, PLACE: 6, SHAPE: 6, DETAIL: 6}
+"""For a label, at most. Several follow one sitting closely, and so hold less well on another day."""
 SHARPNESSES = np.geomspace(0.25, 2, 10)
 
 
@@ -114,7 +116,9 @@ def _learn(examples: Examples, link: Link | None, model: Model) -> Classes:
         edge = link.basis.smooth * 2 // 3
         columns |= {SHAPE: slice(edge), DETAIL: slice(edge, None)}
     cues = {
-        name: learn([_features(name, found) for found in examples.values()], part, SHRINKAGE[name])
+        name: learn(
+            [_features(name, found) for found in examples.values()], part, SHRINKAGE, PROTOTYPES[name]
+        )
         for name, part in columns.items()
     }
     if len(examples) == 1:
@@ -133,7 +137,7 @@ def _with_defaults(examples: Examples, defaults: Classes) -> Cue:
     cue = defaults.cues[MOVEMENT]
     prototypes = dict(zip(defaults.labels, np.split(cue.prototypes, cue.starts[1:]), strict=True))
     for label, found in examples.items():
-        prototypes[label] = centres(_features(MOVEMENT, found) @ cue.projection)
+        prototypes[label] = centres(_features(MOVEMENT, found) @ cue.projection, PROTOTYPES[PLACE])
     spread = np.append(cue.spread, np.float32(1))[: len(prototypes)]
     return cue_of(cue.projection, list(prototypes.values()), spread)
 

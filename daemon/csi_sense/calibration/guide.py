@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from csi_sense.calibration.fitting import labels_after
-from csi_sense.pipeline.classes import DEFAULT_LABELS
-from csi_sense.pipeline.classes import EMPTY as EMPTY
+from csi_sense.pipeline.classes import DEFAULT_LABELS, EMPTY
 
 # What to do during the countdown, and during the take.
 INSTRUCTIONS = {

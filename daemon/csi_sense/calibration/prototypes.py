@@ -8,7 +8,6 @@ from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.classes import Cue
 
 WINDOWS_A_PROTOTYPE = 12
-MOST_PROTOTYPES = 6
 REFINEMENTS = 5
 
 
@@ -21,7 +20,7 @@ def whitening(groups: Sequence[Floats], shrinkage: float) -> Floats:
     return np.asarray(axes / np.sqrt(power * size), np.float32)
 
 
-def centres(points: Floats, most: int = MOST_PROTOTYPES) -> Floats:
+def centres(points: Floats, most: int) -> Floats:
     """k-means, started from consecutive stretches so that the result is always the same."""
     count = int(np.clip(len(points) // WINDOWS_A_PROTOTYPE, 1, most))
     nearest = np.arange(len(points)) * count // len(points)
@@ -37,7 +36,7 @@ def cue_of(projection: Floats, prototypes: Sequence[Floats], spread: Floats | No
     return Cue(projection, np.concatenate(prototypes), starts, usual)
 
 
-def learn(groups: Sequence[Floats], columns: slice, shrinkage: float, most: int = MOST_PROTOTYPES) -> Cue:
+def learn(groups: Sequence[Floats], columns: slice, shrinkage: float, most: int) -> Cue:
     """From each label's rows of features, of which the cue sees only these columns."""
     part = whitening([group[:, columns] for group in groups], shrinkage)
     projection = np.zeros((groups[0].shape[1], len(part)), np.float32)

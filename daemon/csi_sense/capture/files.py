@@ -24,6 +24,8 @@ from csi_sense.capture.packets import Packets, Tally, find_frames
 from csi_sense.errors import CsiSenseError, explained
 
 CHUNK_BYTES = 2**20
+PIPE_CHUNK_BYTES = 2**17
+"""A pipe may be read for months, and big chunks of uneven size fragment the heap."""
 LARGEST_PACKET_BYTES = 2**18
 LARGEST_BLOCK_BYTES = 2**24
 STREAM_BATCH_S = 0.1
@@ -88,6 +90,7 @@ class _Source:
     def __init__(self, file: BufferedIOBase, tally: Tally) -> None:
         self.tally = tally
         self._pipe = None if file.seekable() else file
+        self.chunk_bytes = PIPE_CHUNK_BYTES if self._pipe else CHUNK_BYTES
         zipped = cast(Any, file).peek(2)[:2] == GZIP_MAGIC
         self._file = gzip.GzipFile(fileobj=file) if zipped else file
 
@@ -110,7 +113,7 @@ class _Source:
     def read_chunk(self, leftover: bytes) -> bytes:
         pieces, size = [leftover], 0
         deadline = time.monotonic() + STREAM_BATCH_S
-        while size < CHUNK_BYTES and (piece := self._guarded(self._file.read1, CHUNK_BYTES - size)):
+        while size < self.chunk_bytes and (piece := self._guarded(self._file.read1, self.chunk_bytes - size)):
             pieces.append(piece)
             size += len(piece)
             if self.overdue(deadline):
@@ -202,7 +205,7 @@ def _pcapng_packets(source: _Source) -> Iterator[Packets]:
             held, deadline = 0, time.monotonic() + STREAM_BATCH_S
         pending.append(record)
         held += RECORD_HEADER_BYTES + len(record[2])
-        if held >= CHUNK_BYTES or source.overdue(deadline):
+        if held >= source.chunk_bytes or source.overdue(deadline):
             yield from batches(pending)
             pending = []
     yield from batches(pending)

@@ -51,6 +51,13 @@ class Decider:
         """Over the last minute or so."""
         self._fits = 0
 
+    def _remember_fit(self, fit: float) -> None:
+        change = fit - (self.fit or 0)
+        # Somebody in a new spot spoils the fingerprint too, but the room has not changed.
+        if change > 0 or not self._presence.present or self.fit is None:
+            self._fits = min(self._fits + 1, FIT_MEMORY_HOPS)
+            self.fit = (self.fit or 0) + change / self._fits
+
     def decide(self, seen: Snapshot, embedding: Floats, calibrated_link: bool, sensing: Sensing) -> Decision:
         classes, motion, presence = self._classes, self._motion, self._presence
         if seen.link != self._link:
@@ -59,8 +66,7 @@ class Decider:
         motion.update(seen.movement, classes.threshold if calibrated_link else THRESHOLD, sensing)
         match = classes.match(embedding, seen.fingerprint if calibrated_link else None)
         if match.fit is not None:
-            self._fits = min(self._fits + 1, FIT_MEMORY_HOPS)
-            self.fit = (self.fit or 0) + (match.fit - (self.fit or 0)) / self._fits
+            self._remember_fit(match.fit)
         presence.update(seen.sway, motion, match.look, sensing.presence_hold_s)
         on = motion.is_on(sensing)
         present = True if on else presence.present

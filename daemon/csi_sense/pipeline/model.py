@@ -33,9 +33,6 @@ class Backbone:
             self._interpreter.allocate_tensors()
         (self._input,) = self._interpreter.get_input_details()
         (self._output,) = self._interpreter.get_output_details()
-        ends = [(end["dtype"], end["shape"].tolist()[1:]) for end in (self._input, self._output)]
-        if ends != [(np.int8, CONTRACT["shape"]), (np.int8, [EMBEDDING_SIZE])]:
-            raise ValueError("it is not an int8 network from 50 × 240 to 64")
 
     def embed(self, windows: Floats) -> Floats:
         embeddings = np.empty((len(windows), EMBEDDING_SIZE), np.float32)
@@ -52,6 +49,9 @@ class Backbone:
 class Model(Backbone):
     def __init__(self, name: str, content: bytes, portable: int, classes: Classes) -> None:
         super().__init__(content)
+        ends = [(end["dtype"], end["shape"].tolist()[1:]) for end in (self._input, self._output)]
+        if ends != [(np.int8, CONTRACT["shape"]), (np.int8, [EMBEDDING_SIZE])]:
+            raise ValueError("it is not an int8 network from 50 × 240 to 64")
         self.name = name
         self.digest = digest_of(content)
         self.portable = portable
@@ -65,25 +65,29 @@ def digest_of(content: bytes) -> str:
 
 def load_model(name_or_path: str | Path | None = None) -> Model:
     """A shipped model by name, or a `.tflite` file with its `.json` and `.npz` beside it."""
-    path = _path_of(str(name_or_path or DEFAULT_MODEL))
+    path = path_of(str(name_or_path or DEFAULT_MODEL))
     with explained(f"model {path}"):
         content = path.read_bytes()
-        if missing := [kind for kind in (".json", ".npz") if not path.with_suffix(kind).exists()]:
-            raise CsiSenseError(f"{path.stem}{missing[0]} must lie beside it")
         try:
-            facts = json.loads(path.with_suffix(".json").read_bytes())
+            facts = json.loads(_beside(path, ".json").read_bytes())
             _check_contract(facts["input"])
             # The runtime can crash on a damaged file, so it never gets one.
             if facts["sha256"] != digest_of(content):
                 raise ValueError("its checksum is wrong")
-            with path.with_suffix(".npz").open("rb") as file:
+            with _beside(path, ".npz").open("rb") as file:
                 classes = Classes.from_arrays(dict(np.load(file)))
             return Model(path.stem, content, int(facts["portable_outputs"]), classes)
         except (ValueError, LookupError, TypeError, AttributeError, EOFError, zipfile.BadZipFile) as error:
             raise CsiSenseError(f"damaged ({error}); install or export it again") from error
 
 
-def _path_of(name: str) -> Path:
+def _beside(path: Path, suffix: str) -> Path:
+    if not path.with_suffix(suffix).exists():
+        raise CsiSenseError(f"{path.stem}{suffix} must lie beside it")
+    return path.with_suffix(suffix)
+
+
+def path_of(name: str) -> Path:
     if "/" in name or name.lower().endswith(".tflite"):
         return Path(name)
     shipped = {path.stem: path for path in Path(str(resources.files("csi_sense_models"))).glob("*.tflite")}

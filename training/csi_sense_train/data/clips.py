@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.recordings import find_recordings
+from csi_sense.capture.recordings import Recording, find_recordings
+from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline.bands import shapes
 from csi_sense.pipeline.links import followed
 
@@ -33,9 +34,15 @@ def frames_of(time: NDArray[np.float64], amplitude: NDArray[np.floating]) -> Fra
     return Frames.from_csi(time, csi)
 
 
+def usable_frames(recording: Recording) -> list[Frames]:
+    if sum(map(len, frames := followed(recording.frames()))) < 2:
+        raise CsiSenseError(f"{recording.path} has no usable signal; `csi-sense inspect` shows what it holds")
+    return frames
+
+
 def own_clips(folder: Path) -> Iterator[Clip]:
     """A folder of `<label>/*.pcap`, as `csi-sense record` writes it."""
     for recording in find_recordings(folder):
         notes = recording.notes()
         room = notes.get("room", folder.name)
-        yield Clip(recording.label, followed(recording.frames()), room, notes.get("person", ""), True)
+        yield Clip(recording.label, usable_frames(recording), room, notes.get("person", ""), True)

@@ -10,13 +10,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from csi_sense.capture.frames import Frames
+from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.classes import EMPTY, STANDING
 from csi_sense.pipeline.motion import THRESHOLD
 from csi_sense.pipeline.observer import snapshots
-from csi_sense.pipeline.windows import Snapshot
 from csi_sense.simulation import ACTIVITIES, Scene
 from csi_sense.simulation.radios import Faults
 from csi_sense.simulation.wobble import log_uniform
+from csi_sense.storage import replacing
 from csi_sense_train.data.clips import Clip
 from csi_sense_train.data.variations import varied, with_body
 
@@ -24,9 +26,8 @@ STILL = (EMPTY, STANDING, "sitting")
 TAKE_S = 7.0
 EVERY_HOPS = 3
 TAKES_A_ROOM = 10
-FEWEST_WINDOWS = 3
 MOST_WINDOWS = 12
-CHANGING = "simulated-changing"
+SIMULATED, CHANGING = "simulated", "simulated-changing"
 DAYS, DAY_S = 3, 2.8
 
 
@@ -36,7 +37,7 @@ class Take:
 
     activity: str
     room: str
-    windows: Sequence[Snapshot]
+    windows: Sequence[Floats]
 
 
 @dataclass(frozen=True)
@@ -49,24 +50,23 @@ class Corpus:
 
     @classmethod
     def of(cls, takes: Iterable[Take]) -> Corpus:
-        rows = [
-            (np.array([seen.window for seen in take.windows], np.float16), take.activity, take.room)
-            for take in takes
-            if len(take.windows) >= FEWEST_WINDOWS
-        ]
+        rows = [(np.array(take.windows, np.float16), take.activity, take.room) for take in takes]
         windows, activity, room = zip(*rows, strict=True)
         take = np.repeat(np.arange(len(rows)), list(map(len, windows)))
         return cls(np.concatenate(windows), take, np.array(activity), np.array(room))
 
     def save(self, path: Path) -> None:
-        draft = path.with_suffix(".new.npz")
-        np.savez(draft, **vars(self))
-        draft.replace(path)
+        with replacing(path, 0o644) as file:
+            np.savez(file, **vars(self))
 
     @classmethod
     def load(cls, path: Path) -> Corpus:
         with np.load(path) as stored:
             return cls(*(stored[field.name] for field in fields(cls)))
+
+
+def windows_in(batches: Iterable[Frames], every: int = EVERY_HOPS) -> list[Floats]:
+    return [seen.window for seen in snapshots(batches, every=every)]
 
 
 def random_scene(rng: np.random.Generator) -> Scene:
@@ -82,14 +82,14 @@ def simulated_takes(number: int, rng: np.random.Generator) -> Iterator[Take]:
     scene, changing = random_scene(rng), number % 3
     furnished, moved = scene.room.still, log_uniform(rng, 0.2, 1.2)
     for activity in rng.choice([*ACTIVITIES, EMPTY, "walking", "handling"], TAKES_A_ROOM).tolist():
-        spot, seen = scene.room.somewhere(rng), list[Snapshot]()
+        spot, seen = scene.room.somewhere(rng), []
         for seconds in [DAY_S] * DAYS if changing else [TAKE_S]:
             if changing:
                 scene.room.still = furnished
                 scene.rearrange(moved)
             scene.cut_to(spot + rng.normal(0, [0.1, 0.1, 0.3]))
-            seen += snapshots(scene.play([(activity, seconds)]), every=EVERY_HOPS)
-        yield Take(activity, f"{CHANGING if changing else 'simulated'}-{number}", seen)
+            seen += windows_in(scene.play([(activity, seconds)]))
+        yield Take(activity, f"{CHANGING if changing else SIMULATED}-{number}", seen)
 
 
 def moments(clip: Clip, movement: NDArray[np.float64]) -> dict[str, NDArray[np.bool_]]:
@@ -108,9 +108,9 @@ def real_takes(clip: Clip, variations: int, rng: np.random.Generator) -> Iterato
     if not (plain := list(snapshots(clip.frames))):
         return
     movement = np.array([seen.movement for seen in plain])
-    wanted = moments(clip, movement)
+    wanted, frames = moments(clip, movement), max(clip.frames, key=len)
     for number in range(1 + variations):
-        seen = list(snapshots([varied(max(clip.frames, key=len), rng)], every=2)) if number else plain[::2]
+        seen = windows_in([varied(frames, rng)], 2) if number else [each.window for each in plain[::2]]
         # A variation keeps the order of events, so the share of the clip that has passed finds the label.
         at = np.linspace(0, len(plain) - 1, len(seen)).round().astype(int)
         for label, shown in wanted.items():
@@ -130,5 +130,5 @@ def _bodies_in_the_quiet(
         quiet = frames[(frames.time > ends[last] - TAKE_S) & (frames.time < ends[last])]
         if calm[last - hops : last].all() and len(quiet) > hops:
             activity = str(rng.choice([name for name in ACTIVITIES if name not in STILL]))
-            seen = list(snapshots([with_body(quiet, activity, rng)], every=EVERY_HOPS))
+            seen = windows_in([with_body(quiet, activity, rng)])
             yield Take(activity, f"{clip.room}-with-bodies", seen)

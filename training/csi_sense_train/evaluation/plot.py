@@ -4,19 +4,27 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from csi_sense_train.evaluation.scoring import Confusion
 
+PLAIN_TEXT = {"text.parse_math": False}
 
-@rc_context({"text.parse_math": False})
+
+@rc_context(PLAIN_TEXT)
 def draw(confusion: Confusion, path: Path) -> None:
+    side = 0.5 * len(next(iter(confusion.rows().values())))
+    figure = Figure(figsize=(3 + side, 2.5 + side), layout="constrained")
+    draw_on(figure.subplots(), confusion)
+    figure.savefig(path, dpi=120)
+
+
+def draw_on(axes: Axes, confusion: Confusion) -> None:
     rows = confusion.rows()
     answers = list(next(iter(rows.values())))
     counts = np.array([list(row.values()) for row in rows.values()])
     shares = counts / counts.sum(axis=1, keepdims=True)
-    figure = Figure(figsize=(3 + 0.5 * len(answers), 2.5 + 0.5 * len(rows)), layout="constrained")
-    axes = figure.subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.set_xticks(range(len(answers)), answers, rotation=45, ha="right")
     axes.set_yticks(range(len(rows)), list(rows))
@@ -28,4 +36,3 @@ def draw(confusion: Confusion, path: Path) -> None:
     for row, column in np.argwhere(counts):
         colour = "white" if shares[row, column] > 0.5 else "black"
         axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
-    figure.savefig(path, dpi=120)

@@ -1,25 +1,15 @@
-"""`csi-sense-train`"""
+"""The commands that measure: `evaluate`, `study` and `compare`."""
 
 import json
-import os
-import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from csi_sense.cli.common import JsonOption, ModelOption, needing_extra, print_fields, say
 from csi_sense.errors import CsiSenseError, explained
 
-app = typer.Typer(
-    help="Train, export and evaluate csi-sense models.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 STILL_LABELS = ["empty", "still", "standing", "sitting"]
 
 
@@ -35,48 +25,6 @@ class Study(StrEnum):
     ABLATION = "ablation"
 
 
-@app.command()
-def build(
-    out: Annotated[Path, typer.Argument(metavar="MODEL.tflite", help="Its .json and .npz go beside it.")],
-    public: Annotated[Path | None, typer.Option(metavar="DIR", help="Holds albany, esp-fi and mowa.")] = None,
-    recordings: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="Your own DIR/<label>/*.pcap. Repeatable.")
-    ] = None,
-    work: Annotated[Path, typer.Option(metavar="DIR", help="For windows and checkpoints.")] = Path(
-        "build/train"
-    ),
-    seed: Annotated[int | None, typer.Option(min=0)] = None,
-    rooms: Annotated[int | None, typer.Option(min=4, max=10_000, help="Simulated rooms.")] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="Episodes.")] = None,
-    blocks: Annotated[
-        tuple[int, int, int, int] | None, typer.Option(min=1, max=512, help="Widths of the four blocks.")
-    ] = None,
-    lstm: Annotated[int | None, typer.Option(min=1, max=512, help="Width of the two LSTMs.")] = None,
-) -> None:
-    """Train a model and export it as int8. The defaults are the shipped model's; run again to resume."""
-    if out.suffix != ".tflite":
-        raise CsiSenseError(f"{out} should end in .tflite")
-    from csi_sense_train.data.clips import own_clips
-
-    clips = [clip for folder in recordings or [] for clip in own_clips(folder)]
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    with needing_extra("train"):
-        from csi_sense_train import recipe
-        from csi_sense_train.data.public import is_held_out, public_clips
-        from csi_sense_train.zprcn import Widths
-    clips += [clip for clip in public_clips(public) if not is_held_out(clip)] if public else []
-    widths = Widths(**_given(blocks=blocks, lstm=lstm))
-    with explained("cannot build the model"):
-        recipe.build(
-            recipe.Recipe(**_given(seed=seed, rooms=rooms, steps=steps), widths=widths), clips, work, out, say
-        )
-
-
-def _given(**options: object) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-@app.command()
 def evaluate(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="DIR/<label>/*.pcap, or what the annotations name.")
@@ -129,7 +77,6 @@ def evaluate(
             draw(confusion, plot)
 
 
-@app.command()
 def study(
     names: Annotated[list[Study], typer.Argument(help="The last four need --field.")],
     field: Annotated[Path | None, typer.Option(metavar="DIR", help="Holds scored/ and trainable/.")] = None,
@@ -154,9 +101,49 @@ def study(
         typer.echo(json.dumps({name: figures}))
 
 
-def main() -> None:
-    try:
-        app()
-    except CsiSenseError as error:
-        say(f"csi-sense-train: {error}")
-        sys.exit(1)
+def compare(
+    data: Annotated[
+        Path, typer.Argument(metavar="DIR", help="DIR/<label>/*.pcap, or Intel 5300 .dat files.")
+    ],
+    method: Annotated[
+        list[str] | None,
+        typer.Option(help="A name or BACKBONE,INPUT,OBJECTIVE. Repeatable. Default: all named."),
+    ] = None,
+    leave_out: Annotated[
+        list[str] | None, typer.Option(metavar="FACTOR", help="Repeatable. Default: person and room.")
+    ] = None,
+    values: Annotated[
+        int, typer.Option(min=1, max=2, help="How many of a factor's values to leave out.")
+    ] = 1,
+    test: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Train on all of the first, test on this.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the report and finished folds.")] = Path(
+        "build/compare"
+    ),
+    steps: Annotated[int, typer.Option(min=1, help="Batches of 36, for every method.")] = 1000,
+    width: Annotated[
+        int, typer.Option(min=0, max=2048, help="For every method; 0 is the papers' size.")
+    ] = 32,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Train methods on the same folds and report how they did. Run it again to resume."""
+    with needing_extra("train"):
+        from csi_sense_train.comparison import folds
+        from csi_sense_train.data.folders import measurements_in
+
+        clips = measurements_in(data)
+        factors = dict.fromkeys(map(str.lower, leave_out or ([] if test else ["person", "room"])))
+        plan = [fold for factor in factors for fold in folds.leaving_out(clips, factor, values)]
+        plan += [folds.Fold("another data set", test.name, clips, measurements_in(test))] if test else []
+
+        from csi_sense_train.comparison import report, run
+        from csi_sense_train.method import NAMED, Method
+        from csi_sense_train.trainer import Budget
+    methods = {text: Method.parse(text) for text in method or NAMED}
+    with explained("cannot compare"):
+        results = run.compare(methods, plan, Budget(steps, width or None, run.RATE, seed), out / "folds")
+        heading = f"{data.name}: {steps} steps, width {width or 'as in the papers'}, seed {seed}."
+        path = report.write_report(results, heading, out, seed)
+    typer.echo("\n".join(report.table(protocol, rows) for protocol, rows in results.items()))
+    say(f"With confusion matrices and t-SNE: {path}")

@@ -1,0 +1,30 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from csi_sense_train.cli.main import app
+
+
+@pytest.fixture(scope="session")
+def train():
+    """Runs `csi-sense-train` in this process, where TensorFlow is loaded already. Returns its output."""
+    return lambda *arguments: (
+        CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+    )
+
+
+@pytest.fixture(scope="session")
+def installed_train():
+    def run(*arguments):
+        command = [Path(sys.executable).with_name("csi-sense-train"), *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def research(scored):
+    return scored.parent / "research"

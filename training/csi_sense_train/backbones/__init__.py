@@ -1,0 +1,44 @@
+"""A backbone is a function from an image and a width to features. Any of them takes any input."""
+
+import runpy
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import keras
+from keras import KerasTensor, layers
+
+from csi_sense.errors import CsiSenseError, explained
+from csi_sense.pipeline.model import EMBEDDING_SIZE
+from csi_sense_train.backbones import mba, zprcn
+
+Architecture = Callable[[KerasTensor, int | None], KerasTensor]
+
+BACKBONES: dict[str, Architecture] = {
+    "zprcn": zprcn.zprcn,
+    "zprcn-paper": zprcn.zprcn_paper,
+    "cnn": zprcn.cnn,
+    "mba": partial(mba.extractor, table=mba.DFS_EXTRACTOR),
+    "mba-gadf": partial(mba.extractor, table=mba.GADF_EXTRACTOR),
+    "mba-attention": partial(mba.attentive_extractor, table=mba.DFS_EXTRACTOR),
+    "mba-gadf-attention": partial(mba.attentive_extractor, table=mba.GADF_EXTRACTOR),
+}
+
+
+def architecture(name: str) -> Architecture:
+    """One of ours, or a user's own as `FILE.py:FUNCTION`."""
+    path, _, function = name.rpartition(":")
+    with explained(path or "backbone"):
+        known = runpy.run_path(path) if path.endswith(".py") else BACKBONES
+        if function not in known:
+            choices = f"; choose from {', '.join(BACKBONES)}, or FILE.py:FUNCTION" * (known is BACKBONES)
+            raise CsiSenseError(f"there is no {function!r}{choices}")
+    return known[function]
+
+
+def backbone(
+    name: str, shape: Sequence[int], width: int | None, batch_size: int | None = None
+) -> keras.Model:
+    given = keras.Input(shape, batch_size=batch_size)
+    features = architecture(name)(layers.Reshape((*shape[:2], -1))(given), width)
+    # Ours makes its own outputs, so that the portable ones never see the place.
+    return keras.Model(given, features if name == "zprcn" else layers.Dense(EMBEDDING_SIZE)(features))

@@ -1,0 +1,1 @@
+"""`csi-sense-train`"""

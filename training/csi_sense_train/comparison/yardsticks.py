@@ -1,0 +1,43 @@
+"""Rows of the table that use no neural network."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from scipy import ndimage
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from csi_sense.pipeline.basis import Floats
+from csi_sense_train import handmade
+from csi_sense_train.comparison.folds import Fold
+from csi_sense_train.comparison.outcomes import Outcome
+from csi_sense_train.data.measurements import Measurement
+from csi_sense_train.inputs import Input
+
+STATIC_PARTS = 30
+
+
+def static(clip: Measurement) -> Floats:
+    """Mean amplitude. If this scores well, the test rewards recognising the recording."""
+    level = np.abs(clip.receivers[0].csi).mean(axis=(0, 1))
+    return np.asarray(ndimage.zoom(level / level.mean(), STATIC_PARTS / len(level), order=1, mode="nearest"))
+
+
+def dynamics(clip: Measurement) -> Floats:
+    """Hand-made features of the daemon's windows, as their quantiles over the clip."""
+    features = handmade.features(np.array(Input("slots").examples(clip)))[:, : -handmade.BAND_PARTS]
+    return np.asarray(np.quantile(features, [0.1, 0.5, 0.9], axis=0).ravel())
+
+
+YARDSTICKS: dict[str, Callable[[Measurement], Floats]] = {
+    "mean amplitude": static,
+    "hand-made features": dynamics,
+}
+
+
+def shrunk_lda(features: Mapping[Measurement, Floats], fold: Fold) -> Outcome:
+    train, test = (np.array([features[clip] for clip in side]) for side in (fold.train, fold.test))
+    labels = [clip.label for clip in fold.train]
+    model = LinearDiscriminantAnalysis("lsqr", "auto").fit(train, labels)
+    points = (test - train.mean(axis=0)) / (train.std(axis=0) + 1e-9)
+    truth = [clip.label for clip in fold.test]
+    return Outcome(truth, model.predict(test).tolist(), points.tolist(), model.score(train, labels))

@@ -1,0 +1,56 @@
+"""A method is a backbone, an input and objectives, written `BACKBONE,INPUT,OBJECTIVE+OBJECTIVE:WEIGHT`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from csi_sense.errors import CsiSenseError, explained
+from csi_sense.names import parse_number
+from csi_sense_train.backbones import architecture
+from csi_sense_train.inputs import Input
+from csi_sense_train.objectives import OBJECTIVES
+
+NAMED = {
+    "pn": "cnn,frames,prototypes",
+    "zprcn": "zprcn-paper,frames,prototypes",
+    "std": "mba,dfs,recogniser",
+    "adv": "mba,dfs,recogniser+adversary:0.1",
+    "jcr": "mba,dfs,recogniser+reconstruction",
+    "att": "mba-attention,dfs,recogniser",
+    "mba-1e-8": "mba,dfs,recogniser+alignment:1e-8",
+    "mba": "mba,dfs,recogniser+alignment",
+    "ours": "zprcn,varied-slots,recogniser+across-rooms+describe",
+}
+"""The rows of the comparison."""
+
+
+@dataclass(frozen=True)
+class Method:
+    backbone: str
+    input: Input
+    objectives: dict[str, float]
+
+    @classmethod
+    def parse(cls, text: str) -> Method:
+        with explained(f"method {text!r}"):
+            parts = [part.strip() for part in NAMED.get(text.lower(), text).rsplit(",", 2)]
+            if len(parts) != 3:
+                raise CsiSenseError(f"write BACKBONE,INPUT,OBJECTIVE or one of {', '.join(NAMED)}")
+            architecture(parts[0])
+            method = cls(parts[0], Input.parse(parts[1]), dict(map(_objective, parts[2].split("+"))))
+            if "describe" in method.objectives and not method.input.is_the_daemons:
+                raise CsiSenseError("describe needs the daemon's windows; use the input slots")
+            return method
+
+    def identity(self) -> tuple[object, ...]:
+        """Changes with the method, an edit to a user's backbone included."""
+        path = self.backbone.rpartition(":")[0]
+        return self, path and Path(path).read_bytes()
+
+
+def _objective(text: str) -> tuple[str, float]:
+    name, _, weight = text.strip().lower().partition(":")
+    if name not in OBJECTIVES:
+        raise CsiSenseError(f"there is no objective {name!r}; choose from {', '.join(OBJECTIVES)}")
+    return name, parse_number(weight or "1", 0, 1e6)

@@ -1,0 +1,71 @@
+"""Objectives that put a small network on the embedding. None of them is exported."""
+
+from collections.abc import Sequence
+
+import keras
+import tensorflow as tf
+from keras import layers
+
+from csi_sense.pipeline.model import EMBEDDING_SIZE
+from csi_sense_train import handmade
+from csi_sense_train.backbones.mba import decoder
+from csi_sense_train.backbones.zprcn import PORTABLE
+from csi_sense_train.objectives.base import Batch, Objective, Task, cross_entropy, head_start
+
+
+def _perceptron(hidden: Sequence[int], outputs: int) -> keras.Model:
+    stack = [layers.Dense(units, "relu", kernel_initializer=head_start()) for units in hidden]
+    return keras.Sequential([*stack, layers.Dense(outputs, kernel_initializer=head_start())])
+
+
+class Recogniser(Objective):
+    """STD: plain classification."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.network = _perceptron([400], task.activities)
+
+    def cost(self, batch: Batch) -> tf.Tensor:
+        return cross_entropy(batch.activity, batch.logits)
+
+
+class Adversary(Objective):
+    """ADV: a discriminator learns to name the domain, and the backbone to stop it."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.network = _perceptron([400, 300, 200], task.domains)
+
+    def cost(self, batch: Batch) -> tf.Tensor:
+        return cross_entropy(batch.domain, self.network(batch.adversarial_features()))
+
+
+class Reconstruction(Objective):
+    """JCR: a decoder must get the input back. The error is a share of the inputs' variance."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        latent, shape = keras.Input((EMBEDDING_SIZE,)), (*task.sample.shape[1:], 1)[:3]
+        self.network = keras.Model(latent, decoder(latent, shape, task.width))
+
+    def cost(self, batch: Batch) -> tf.Tensor:
+        rebuilt = tf.reshape(self.network(batch.embedding), batch.inputs.shape)
+        return tf.reduce_mean(tf.square(rebuilt - batch.inputs)) / (self.task.sample.var() + 1e-9)
+
+
+class Describe(Objective):
+    """Reading hand-made features back out keeps what users' labels may need and ours do not."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        usual = handmade.features(task.sample)
+        self._mean, self._deviation = usual.mean(axis=0), usual.std(axis=0) + 1e-6
+        self.kind = layers.Dense(usual.shape[1] - handmade.BAND_PARTS)
+        self.place = layers.Dense(handmade.BAND_PARTS)
+
+    def cost(self, batch: Batch) -> tf.Tensor:
+        described = tf.numpy_function(handmade.features, [batch.inputs], tf.float32, stateful=False)
+        kind, place = tf.split((described - self._mean) / self._deviation, [-1, handmade.BAND_PARTS], 1)
+        kind_error = tf.square(self.kind(batch.embedding[:, :PORTABLE]) - kind)
+        place_error = tf.square(self.place(batch.embedding[:, PORTABLE:]) - place)
+        return tf.reduce_mean(kind_error) + tf.reduce_mean(place_error) / 2
