@@ -21,7 +21,8 @@ import sys, pathlib, numpy
 from csi_sense_train.data.clips import own_clips
 from csi_sense_train.data.corpus import Corpus, real_takes
 rng = numpy.random.default_rng(0)
-Corpus.of(take for clip in own_clips(pathlib.Path(sys.argv[1])) for take in real_takes(clip, 0, rng))
+takes = (take for clip in own_clips(pathlib.Path(sys.argv[1])) for take in real_takes(clip, 0, rng))
+Corpus.of(take for take in takes if take.windows)
 """
 
 

@@ -18,6 +18,7 @@ from csi_sense_train.objectives import Learner
 from csi_sense_train.objectives.base import Task
 
 CHECKPOINT_STEPS = 250
+SETTLING_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,17 @@ def train(
             save_weights(checkpoint, state)
             progress(step + 1, np.mean(recent, axis=0).tolist())
             recent.clear()
+    _settle_without_dropout(learner.backbone, episodes, budget.seed)
     return learner
+
+
+def _settle_without_dropout(network: keras.Model, episodes: Episodes, seed: int) -> None:
+    """Dropout inflates the variances that batch normalisation keeps, so they are measured again."""
+    dropouts = [layer for layer in network.layers if isinstance(layer, keras.layers.Dropout) and layer.rate]
+    for layer in dropouts:
+        layer.rate = 0
+    for number in range(SETTLING_STEPS if dropouts else 0):
+        network(episodes.draw(np.random.default_rng([seed, number])).inputs, training=True)
 
 
 def _learner(method: Method, episodes: Episodes, budget: Budget) -> Learner:
