@@ -12,7 +12,7 @@ DRY := $(if $(DRY_RUN),--dry-run)
 
 .PHONY: help demo test lint format check-pi install uninstall purge restore-wifi \
 	check-systemd check-aarch64 check-home-assistant check-wheel check-slow \
-	bench bench-long fuzz screenshots clean
+	models comparison bench bench-long fuzz screenshots clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-22s %s\n", $$1, $$2}' Makefile
@@ -62,6 +62,15 @@ check-wheel: $(VENV)/.dev ## Install from a wheel and from git, outside the chec
 
 check-slow: $(VENV)/.dev ## Run the tests that have to wait longest
 	$(SLOW) tests/service tests/calibration tests/cli/test_commands.py
+
+models: $(VENV)/.dev ## Rebuild the shipped models from PUBLIC=folder (an hour)
+	for name in zprcn mba; do \
+		$(BIN)/csi-sense-train build models/$$name.tflite --recipe $$name \
+			--public "$(or $(PUBLIC),$(error name the public data sets' folder with PUBLIC=))" || exit; \
+	done
+
+comparison: $(VENV)/.dev ## Regenerate the tables of docs/comparison.md from DATA=folder (an hour)
+	$(BIN)/csi-sense-train compare "$(or $(DATA),$(error name the Proto-CSNet folder with DATA=))"
 
 bench: $(VENV)/.bench ## Measure speed and memory (5 minutes; needs GNU time)
 	$(IN_VENV) python -m benchmarks

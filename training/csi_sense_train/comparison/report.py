@@ -45,7 +45,7 @@ def _scatter(axes: Axes, outcome: Outcome, seed: int) -> None:
         tsne = TSNE(perplexity=min(30, len(truth) / 4), init="random", random_state=seed)
         plane = tsne.fit_transform(np.array(outcome.points))
         for label in np.unique(truth):
-            axes.scatter(*plane[truth == label].T, s=14, label=label)
+            axes.scatter(plane[truth == label, 0], plane[truth == label, 1], s=14, label=label)
         axes.legend(fontsize="small")
     axes.set(title="t-SNE of the first fold's test clips", xticks=[], yticks=[])
 

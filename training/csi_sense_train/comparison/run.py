@@ -16,7 +16,7 @@ from csi_sense.storage import replacing
 from csi_sense_train.comparison.answers import answer, scorers
 from csi_sense_train.comparison.folds import Fold
 from csi_sense_train.comparison.outcomes import Outcome
-from csi_sense_train.comparison.yardsticks import YARDSTICKS, shrunk_lda
+from csi_sense_train.comparison.yardsticks import YARDSTICKS, outcome_of
 from csi_sense_train.data.corpus import Corpus, Take
 from csi_sense_train.data.measurements import Measurement
 from csi_sense_train.episodes import Episodes, Layout
@@ -60,8 +60,7 @@ def _outcomes(learner: Learner, examples: Examples, fold: Fold, seed: int) -> di
     train, test = embedded(fold.train), embedded(fold.test)
     taught = np.array([clip.label for clip in fold.train])
     labels, outcomes = np.unique(taught), {}
-    each_example = np.concatenate(train), taught.repeat([len(rows) for rows in train])
-    for strategy, scorer in scorers(learner, *each_example, np.random.default_rng(seed)):
+    for strategy, scorer in scorers(learner, train, taught, np.random.default_rng(seed)):
         fitted, answers = (labels[[answer(scorer, rows) for rows in side]] for side in (train, test))
         points = [rows.mean(axis=0).tolist() for rows in test]
         truth = [clip.label for clip in fold.test]
@@ -97,7 +96,7 @@ def _rows(
     inputs = {name: method.input.suited_to(clips) for name, method in methods.items()}
     for name, describe in YARDSTICKS.items():
         features = {clip: describe(clip) for clip in clips}
-        yield from ((name, fold, shrunk_lda(features, fold)) for fold in folds)
+        yield from ((name, fold, outcome_of(features, fold)) for fold in folds)
     examples = None
     for name, method in bar.track(methods.items(), description="Methods"):
         if examples is None or examples.input != inputs[name]:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy import ndimage
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from csi_sense.pipeline.basis import Floats
 from csi_sense_train import handmade
+from csi_sense_train.comparison.answers import pooled, shrunk_lda
 from csi_sense_train.comparison.folds import Fold
 from csi_sense_train.comparison.outcomes import Outcome
 from csi_sense_train.data.measurements import Measurement
@@ -24,8 +24,7 @@ def static(clip: Measurement) -> Floats:
 
 def dynamics(clip: Measurement) -> Floats:
     """Hand-made features of the daemon's windows, as their quantiles over the clip."""
-    features = handmade.features(np.array(Input("slots").examples(clip)))[:, : -handmade.BAND_PARTS]
-    return np.asarray(np.quantile(features, [0.1, 0.5, 0.9], axis=0).ravel())
+    return pooled(handmade.features(np.array(Input("slots").examples(clip)))[:, : -handmade.BAND_PARTS])
 
 
 YARDSTICKS: dict[str, Callable[[Measurement], Floats]] = {
@@ -34,10 +33,10 @@ YARDSTICKS: dict[str, Callable[[Measurement], Floats]] = {
 }
 
 
-def shrunk_lda(features: Mapping[Measurement, Floats], fold: Fold) -> Outcome:
+def outcome_of(features: Mapping[Measurement, Floats], fold: Fold) -> Outcome:
     train, test = (np.array([features[clip] for clip in side]) for side in (fold.train, fold.test))
-    labels = [clip.label for clip in fold.train]
-    model = LinearDiscriminantAnalysis("lsqr", "auto").fit(train, labels)
+    labels = np.array([clip.label for clip in fold.train])
+    model = shrunk_lda(list(train), labels)
     points = (test - train.mean(axis=0)) / (train.std(axis=0) + 1e-9)
     truth = [clip.label for clip in fold.test]
     return Outcome(truth, model.predict(test).tolist(), points.tolist(), model.score(train, labels))

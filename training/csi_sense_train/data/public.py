@@ -48,7 +48,7 @@ def breathing_clips(folder: Path) -> list[Clip]:
 
 def _files(folder: Path, pattern: str) -> list[Path]:
     if not (paths := sorted(folder.glob(pattern))):
-        raise CsiSenseError(f"{folder} has no {pattern}; docs/training.md says where the public sets go")
+        raise CsiSenseError(f"{folder} has no {pattern}; models/zprcn.md says where the public sets go")
     return paths
 
 

@@ -1,6 +1,7 @@
 """Draws a confusion matrix."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 
 from csi_sense_train.evaluation.scoring import Confusion
 
-PLAIN_TEXT = {"text.parse_math": False}
+PLAIN_TEXT: dict[Any, bool] = {"text.parse_math": False}
 
 
 @rc_context(PLAIN_TEXT)
