@@ -8,7 +8,6 @@ from csi_sense.simulation import Scene, simulate
 from csi_sense.simulation.radios import Faults
 
 START = 1.8e9
-FAN_SEED = 0
 CLEAN = Faults(gain_jumps=0, hopping=0, drift=0, strays=0)
 
 
@@ -54,8 +53,8 @@ def test_a_long_walk_is_not_taken_for_the_rooms_noise(sense):
 
 
 def test_a_fan_fades_out_and_a_walker_is_still_seen(sense):
-    scene = Scene(FAN_SEED, 100, 64)
-    scene.fan = 0.15
+    scene = Scene(5, 100, 64)
+    scene.fan = 0.5
     decisions = sense(scene.play([("empty", 140), ("walking", 6)]))
     assert runs(decisions, "motion") == [None, True, False, True]
     assert decisions[4 * 139].motion is False

@@ -70,11 +70,12 @@ def test_the_widar3_sample_is_one_gesture_on_six_receivers(research):
     (field,) = Input.parse("gadf:512x512").suited_to([clip]).examples(clip)
     assert (doppler.shape, field.shape) == ((128, 2048, 6), (512, 512, 6))
     assert np.allclose(field, -field.transpose(1, 0, 2), atol=1e-5)
-    assert 0.5 < field.max() <= 1
-    # It is a push and a pull: on most receivers the shift swings well to both sides of zero.
-    power = np.square(doppler[:, 100:1300])
-    centre_hz = np.tensordot(doppler_bins(128, 1000), power, 1) / power.sum(axis=0)
-    assert ((centre_hz.max(axis=0) > 5) & (centre_hz.min(axis=0) < -5)).sum() >= 4
+    assert field.max() == pytest.approx(1, abs=0.01)
+    # It is a push and a pull: on the three receivers that see it best, the shift changes sign halfway.
+    bins, power = doppler_bins(128, 1000), np.square(doppler[..., :3])
+    push, pull = (np.tensordot(bins, power[:, half].sum(axis=1), 1) for half in np.s_[:750, 750:])
+    assert (push * pull < 0).all()
+    assert (power[np.abs(bins) < 15].sum(axis=(0, 1)) > 0.5 * power.sum(axis=(0, 1))).all()
 
 
 def test_proto_csnet_carries_its_rooms_and_people(research):

@@ -21,7 +21,7 @@ def test_a_missing_set_is_named(tmp_path):
 
 def test_the_public_sets_load_and_nobody_tested_for_breathing_trains(scored):
     clips = public_clips(scored.parent / "trainable")
-    assert Counter(clip.room.split("-")[0] for clip in clips) == {}
+    assert Counter(clip.room.split("-")[0] for clip in clips) == {"albany": 242, "esp": 280, "mowa": 8}
     assert all(len(clip.frames[0]) > 100 for clip in clips)
     trained = {clip.person for clip in clips if not is_held_out(clip)}
     breathing = {clip.person for clip in breathing_clips(scored.parent / "trainable")}
