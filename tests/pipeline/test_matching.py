@@ -35,9 +35,8 @@ def calibration(takes, model):
 def heard(model, classes, batches, **options):
     pipeline = Pipeline(model, classes, **options)
     decisions = [d for frames in batches for d in pipeline.feed(frames) if d.motion is not None]
-    return Counter(d.activity for d in decisions).most_common(1)[0][0], pipeline.health()["calibration"][
-        "state"
-    ]
+    ((commonest, _),) = Counter(d.activity for d in decisions).most_common(1)
+    return commonest, pipeline.health()["calibration"]["state"]
 
 
 @pytest.mark.parametrize("label", TAUGHT)
@@ -45,11 +44,17 @@ def test_taught_labels_are_named_in_a_new_recording(model, calibration, label):
     assert heard(model, calibration.classes, take(Scene(SEED, 50), TAUGHT[label], 8)) == (label, "fits")
 
 
-@pytest.mark.parametrize("label", ["empty", "pacing"])
-def test_a_rearranged_room_ages_and_keeps_what_holds(model, calibration, label):
+def test_a_rearranged_room_ages_and_keeps_what_holds(model, calibration):
     scene = Scene(SEED, 50)
     scene.rearrange(1)
-    assert heard(model, calibration.classes, take(scene, TAUGHT[label], 8)) == (label, "aged")
+    assert heard(model, calibration.classes, take(scene, "empty", 55)) == ("empty", "aged")
+    assert heard(model, calibration.classes, take(scene, "walking", 8))[0] == "pacing"
+
+
+def test_somebody_in_a_new_spot_at_start_up_does_not_age_the_room(model, calibration):
+    scene = Scene(SEED, 50)
+    scene.cut_to(np.array([2.5, 2.0, 0]))
+    assert heard(model, calibration.classes, scene.play([("sitting", 55)]))[1] == "fits"
 
 
 def test_what_nobody_taught_is_unknown(model, takes):

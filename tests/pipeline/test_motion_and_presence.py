@@ -3,6 +3,9 @@ from itertools import groupby
 
 import pytest
 
+from csi_sense.calibration.fitting import fit
+from csi_sense.capture.files import read_csi
+from csi_sense.capture.frames import joined
 from csi_sense.pipeline import Pipeline
 from csi_sense.simulation import Scene, simulate
 from csi_sense.simulation.radios import Faults
@@ -98,3 +101,10 @@ def test_a_new_profile_keeps_presence(model):
         pipeline.feed(next(batches))
     pipeline.use(model.classes)
     assert runs(pipeline.feed(next(batches)), "presence") == [True]
+
+
+def test_a_real_empty_rooms_own_rhythm_is_calibrated_away(sense, model, scored):
+    frames = next(joined(read_csi(next(scored.glob("uncut/lab/empty*")))))
+    early = frames.time < frames.time[0] + 30
+    assert sense([frames[~early]])[-1].presence is True
+    assert sense([frames[~early]], fit({"empty": [[frames[early]]]}, model).classes)[-1].presence is False

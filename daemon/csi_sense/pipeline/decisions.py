@@ -13,6 +13,7 @@ from csi_sense.pipeline.smoothing import Context, Smoother
 from csi_sense.pipeline.windows import Snapshot
 
 FIT_MEMORY_HOPS = 240
+AGED_BELOW = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +53,11 @@ class Decider:
         self._fits = 0
 
     def _remember_fit(self, fit: float) -> None:
-        change = fit - (self.fit or 0)
-        # Somebody in a new spot spoils the fingerprint too, but the room has not changed.
-        if change > 0 or not self._presence.present or self.fit is None:
+        so_far = AGED_BELOW if self.fit is None else self.fit
+        # Somebody in a new spot spoils the fingerprint too, so only a clear room can lower it.
+        if fit > so_far or self._presence.present is False:
             self._fits = min(self._fits + 1, FIT_MEMORY_HOPS)
-            self.fit = (self.fit or 0) + change / self._fits
+            self.fit = so_far + (fit - so_far) / self._fits
 
     def decide(self, seen: Snapshot, embedding: Floats, calibrated_link: bool, sensing: Sensing) -> Decision:
         classes, motion, presence = self._classes, self._motion, self._presence

@@ -19,6 +19,8 @@ STIR_STRENGTH = 0.5
 STIR_OVER_USUAL = 4
 RECOGNISED_HOPS = round(3 / HOP_S)
 OVER_EMPTY_SWAY = 2
+LOOKS_EMPTY = 0.25
+"""A share of the listening time. An empty room's fingerprint wanders in and out of its fit."""
 
 _POINTS = 256
 _HERTZ = np.fft.rfftfreq(_POINTS, HOP_S)
@@ -49,7 +51,7 @@ class PresenceTracker:
         self.empty_sway = 0.0
         """Some empty rooms have a rhythm of their own, such as a sleeper next door."""
         self._unsigned_s = 0.0
-        self._still: deque[tuple[Floats, float]] = deque(maxlen=round(LONGEST_LISTEN_S / HOP_S))
+        self._still: deque[tuple[Floats, float, bool]] = deque(maxlen=round(LONGEST_LISTEN_S / HOP_S))
         self._hops = self._recognised_hops = 0
 
     def relink(self) -> None:
@@ -61,19 +63,19 @@ class PresenceTracker:
         if motion.moving:
             self._still.clear()
         elif motion.settled:
-            self._still.append((sway, motion.strength))
-        if motion.moving or self._recognised_hops >= RECOGNISED_HOPS or self._alive(look):
+            self._still.append((sway, motion.strength, look is Look.EMPTY))
+        if motion.moving or self._recognised_hops >= RECOGNISED_HOPS or self._alive():
             self.present, self._unsigned_s = True, 0
             return
         self._unsigned_s += HOP_S
         if self._unsigned_s > (hold_s if self.present else max(hold_s, LONGEST_LISTEN_S)):
             self.present = False
 
-    def _alive(self, look: Look) -> bool:
+    def _alive(self) -> bool:
         if self._hops % LISTEN_EVERY_HOPS or len(self._still) * HOP_S < SHORTEST_LISTEN_S:
             return False
-        sways, strengths = map(np.array, zip(*self._still, strict=True))
-        if look is Look.EMPTY and sway_power(sways) < OVER_EMPTY_SWAY * self.empty_sway:
+        sways, strengths, looked_empty = map(np.array, zip(*self._still, strict=True))
+        if looked_empty.mean() > LOOKS_EMPTY and sway_power(sways) < OVER_EMPTY_SWAY * self.empty_sway:
             return False
         stir = strengths[-LISTEN_EVERY_HOPS:].max()
         if self.present and stir > max(STIR_STRENGTH, STIR_OVER_USUAL * np.median(strengths)):

@@ -7,14 +7,13 @@ from typing import Any
 
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline.classes import Classes
-from csi_sense.pipeline.decisions import Decider, Decision
+from csi_sense.pipeline.decisions import AGED_BELOW, Decider, Decision
 from csi_sense.pipeline.hops import HOP_S, SILENCE_S, Hop, HopCutter
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
 from csi_sense.pipeline.observer import Observer
 from csi_sense.pipeline.settings import Sensing
 
-AGED_BELOW = 0.4
 DEFAULT_SENSING = Sensing()
 
 

@@ -128,14 +128,17 @@ def take_of(scene: Scene, activity: str, seconds: float, spot: np.typing.NDArray
 def ageing(model: Model, rooms: int = 16) -> Figures:
     """A calibrated room as it was, with an activity that nobody taught, and with its furniture moved."""
     answers: dict[str, list[tuple[str, Decision]]] = {"as_calibrated": [], "untaught": [], "rearranged": []}
-    states: dict[str, list[str]] = {name: [] for name in answers}
+    aged = {"as_calibrated": 0, "rearranged": 0}
 
     def play(name: str, scene: Scene, classes: Classes, spots: dict[str, Any]) -> None:
         for activity, spot in spots.items():
-            pipeline = Pipeline(model, classes)
-            decisions = [d for frames in take_of(scene, activity, 15, spot) for d in pipeline.feed(frames)]
+            decisions = decide(take_of(scene, activity, 15, spot), model, classes)
             answers[name] += [(activity, decision) for decision in decisions if decision.motion is not None]
-            states[name].append(pipeline.health()["calibration"]["state"])
+        if name in aged:
+            pipeline = Pipeline(model, classes)
+            for frames in take_of(scene, EMPTY, 90, spots[EMPTY]):
+                pipeline.feed(frames)
+            aged[name] += pipeline.health()["calibration"]["state"] == "aged"
 
     for scene in troubled_rooms(rooms):
         spots = {activity: scene.room.somewhere(scene.rng) for activity in TAUGHT}
@@ -149,14 +152,13 @@ def ageing(model: Model, rooms: int = 16) -> Figures:
         )
         scene.rearrange(0.7)
         play("rearranged", scene, classes, spots)
-    return {
+    return {"rooms": rooms, "aged_after_90_s_empty": aged} | {
         name: {
             "right": round(mean(d.activity == truth for truth, d in found), 3),
             "unknown": _share([decision for _, decision in found], "activity", UNKNOWN),
             "wrong_with_confidence_over_0.8": round(
                 mean(d.activity not in (truth, UNKNOWN) and d.confidence > 0.8 for truth, d in found), 3
             ),
-            "health_says_aged": round(states[name].count("aged") / len(states[name]), 2),
         }
         for name, found in answers.items()
     }
