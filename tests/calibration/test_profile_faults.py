@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from csi_sense.calibration.changes import load_classes
+from csi_sense.calibration.changes import load_classes, stamp
 from csi_sense.calibration.store import UNDO_STEPS, ProfileStore
 from csi_sense.capture.recordings import find_recordings
 from csi_sense.errors import CsiSenseError
@@ -68,6 +68,19 @@ def test_stored_formats_of_the_first_release_open(tmp_path):
     assert sum(map(len, recording.frames())) > 10
     shutil.copy(SAMPLES / "state-v1.json", tmp_path / "state.json")
     assert SavedState(tmp_path, Sensing()).sensing.sensitivity == 0.7
+
+
+def test_switching_models_fits_the_stored_takes_again(new_daemon, broker):
+    daemon, heard, stamps = with_sample(new_daemon(broker)), broker.watch(), set()
+    for name in ("mba", "zprcn"):
+        daemon.settings["model"] = name
+        daemon.start().wait(lambda status: status["labels"] == SAMPLE_LABELS)
+        stamps.add(ProfileStore(daemon.profile).manifest().fitted_with)
+        heard.wait(f"{TOPICS}/activity", "unknown")
+        daemon.act("walking")
+        heard.wait(f"{TOPICS}/activity", "walking")
+        daemon.stop()
+    assert stamps == {stamp(load_model("mba")), stamp(load_model("zprcn"))}
 
 
 def test_a_kill_at_any_line_of_saving_leaves_the_old_profile_or_the_new(tmp_path):

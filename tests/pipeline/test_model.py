@@ -44,7 +44,7 @@ def test_a_cut_off_file_is_named_damaged(copy, suffix, kept):
 
 
 def test_an_unknown_name_lists_the_shipped_ones():
-    with pytest.raises(CsiSenseError, match="no model 'resnet'; name zprcn"):
+    with pytest.raises(CsiSenseError, match="no model 'resnet'; name mba or zprcn"):
         load_model("resnet")
 
 

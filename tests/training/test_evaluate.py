@@ -47,6 +47,8 @@ def test_late_and_false_answers_are_counted():
     "text",
     [
         CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("file,start", "File, START").replace("walking", " Walking"),
         "\n" + CLEAN.replace("\n", "\n,,,\n"),

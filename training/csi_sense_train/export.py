@@ -23,6 +23,7 @@ from csi_sense_train.method import Method
 from csi_sense_train.trainer import Budget, save_weights
 
 QUANTISATION_WINDOWS = 400
+SHARES_KEPT = (1, 0.6, 0.3)
 WORST_MEAN_COSINE = 0.99
 WEIGHTS = ".weights.npz"
 
@@ -43,9 +44,20 @@ def agreement(trained: keras.Model, int8: Backbone, windows: Floats) -> dict[str
     exact = trained.predict(windows, verbose=0)
     exact, rounded = exact - exact.mean(axis=0), int8.embed(windows) - exact.mean(axis=0)
     cosines = (exact * rounded).sum(axis=1) / np.linalg.norm(exact, axis=1) / np.linalg.norm(rounded, axis=1)
-    if not cosines.mean() >= WORST_MEAN_COSINE:
-        raise CsiSenseError(f"the int8 model strays from the float one (mean cosine {cosines.mean():.3f})")
     return {"mean": round(float(cosines.mean()), 4), "least": round(float(cosines.min()), 4)}
+
+
+def faithful_int8(
+    trained: keras.Model, single: keras.Model, sample: Floats
+) -> tuple[bytes, dict[str, float]]:
+    """Rare peaks can stretch the eight bits too far. The ranges are then set without the peakiest windows."""
+    examples, others = np.split(sample, 2)
+    by_peak = examples[np.abs(examples).reshape(len(examples), -1).max(axis=1).argsort()]
+    for share in SHARES_KEPT:
+        content = to_int8(single, by_peak[: round(share * len(by_peak))])
+        if (cosines := agreement(trained, Backbone(content), others))["mean"] >= WORST_MEAN_COSINE:
+            return content, cosines
+    raise CsiSenseError(f"the int8 model strays from the float one (mean cosine {cosines['mean']:.3f})")
 
 
 def export(
@@ -56,8 +68,7 @@ def export(
     sample = corpus.windows[rng.choice(len(corpus.windows), 2 * QUANTISATION_WINDOWS)].astype(np.float32)
     single = backbone(method.backbone, sample.shape[1:], budget.width, batch_size=1)
     single.set_weights(trained.get_weights())
-    content = to_int8(single, sample[:QUANTISATION_WINDOWS])
-    int8 = Backbone(content)
+    content, cosines = faithful_int8(trained, single, sample)
     portable = PORTABLE if "across-rooms" in method.objectives else trained.output_shape[1]
     described = {
         "input": method.input.contract(),
@@ -65,12 +76,12 @@ def export(
         "portable_outputs": portable,
         "parameters": trained.count_params(),
         "training_windows": len(corpus.windows),
-        "int8_cosine": agreement(trained, int8, sample[QUANTISATION_WINDOWS:]),
+        "int8_cosine": cosines,
         **facts,
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     if method.input.is_the_daemons:
-        classes = default_classes(int8, portable, corpus, rng)
+        classes = default_classes(Backbone(content), portable, corpus, rng)
         np.savez(path.with_suffix(".npz"), allow_pickle=False, **classes.to_arrays())
     save_weights(path.with_suffix(WEIGHTS), trained.weights)
     path.write_bytes(content)

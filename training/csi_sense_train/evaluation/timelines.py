@@ -35,17 +35,15 @@ def read_annotations(path: Path) -> dict[str, list[Span]]:
     spans: dict[str, list[Span]] = {}
     with explained(f"{path}"):
         try:
-            rows = [
-                [cell.strip() for cell in row] for row in csv.reader(path.read_text("utf-8-sig").splitlines())
-            ]
+            text = path.read_text("utf-8-sig")
+            reader = csv.reader(text.splitlines(keepends=True), delimiter=max(",;\t", key=text.count))
+            rows = [[cell.strip() for cell in row] for row in reader]
         except (UnicodeDecodeError, csv.Error) as error:
             raise CsiSenseError("save it as CSV in UTF-8") from error
         filled = [(number, row) for number, row in enumerate(rows, 1) if any(row)]
         header = [name.lower() for name in filled[0][1]] if filled else []
         if len(filled) < 2 or any(header.count(column) != 1 for column in COLUMNS):
-            raise CsiSenseError(
-                f"it needs the comma-separated columns {','.join(COLUMNS)}, and a row for each span"
-            )
+            raise CsiSenseError(f"it must start with the columns {','.join(COLUMNS)}, then a row a span")
         for number, row in filled[1:]:
             with explained(f"line {number}"):
                 if any(row[len(header) :]):
