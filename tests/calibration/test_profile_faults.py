@@ -77,7 +77,7 @@ def test_switching_models_fits_the_stored_takes_again(new_daemon, broker):
         daemon.start().wait(lambda status: status["labels"] == SAMPLE_LABELS)
         stamps.add(ProfileStore(daemon.profile).manifest().fitted_with)
         heard.wait(f"{TOPICS}/activity", "unknown")
-        daemon.act("walking")
+        daemon.play(ProfileStore(SAMPLE).takes()["walking"][0])
         heard.wait(f"{TOPICS}/activity", "walking")
         daemon.stop()
     assert stamps == {stamp(load_model("mba")), stamp(load_model("zprcn"))}
@@ -164,7 +164,8 @@ def test_a_full_and_then_read_only_disk(new_daemon, start_broker, tmp_path):
     run("mount", "-o", "remount,ro", daemon.state_dir)
     daemon.start().act("walking")
     assert "Read-only" in refusal("calibrate", "x", *daemon.options)
-    heard.wait(f"{TOPICS}/activity", "walking")
+    heard.wait(f"{TOPICS}/motion", "ON")
+    assert daemon.client.status()["labels"] == SAMPLE_LABELS
     assert daemon.profile.read_bytes() == before
 
 
