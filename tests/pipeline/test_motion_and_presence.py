@@ -1,12 +1,16 @@
 from dataclasses import replace
 from itertools import groupby
 
+import numpy as np
 import pytest
 
 from csi_sense.calibration.fitting import fit
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import joined
 from csi_sense.pipeline import Pipeline
+from csi_sense.pipeline.classes import Look
+from csi_sense.pipeline.motion import MotionDetector
+from csi_sense.pipeline.presence import PresenceTracker
 from csi_sense.simulation import Scene, simulate
 from csi_sense.simulation.radios import Faults
 
@@ -108,3 +112,13 @@ def test_a_real_empty_rooms_own_rhythm_is_calibrated_away(sense, model, scored):
     early = frames.time < frames.time[0] + 30
     assert sense([frames[~early]])[-1].presence is True
     assert sense([frames[~early]], fit({"empty": [[frames[early]]]}, model).classes)[-1].presence is False
+
+
+@pytest.mark.parametrize(("breath", "present"), [(0.7, True), (0, False)])
+def test_a_breath_is_heard_under_a_stronger_sway(breath, present):
+    tracker, motion, rng = PresenceTracker(), MotionDetector(), np.random.default_rng(0)
+    tracker.present = True
+    for turn in 2 * np.pi * np.arange(0, 120, 0.25):
+        sway = np.array([np.sin(0.06 * turn), breath * np.sin(0.3 * turn)]) + 0.01 * rng.normal(size=2)
+        tracker.update(sway, motion, Look.NEITHER, 45)
+    assert tracker.present is present

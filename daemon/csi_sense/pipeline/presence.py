@@ -15,6 +15,8 @@ LISTEN_EVERY_HOPS = 8
 BREATH_ARRIVES = 12.0
 BREATH_STAYS = 6.0
 """Clarity. It takes less to believe that somebody is still there than that they came in unseen."""
+UNDER_SWAY = 0.2
+"""A sitter's slow sway can outweigh the breath, so a clear rhythm may be this much weaker than the drift."""
 STIR_STRENGTH = 0.5
 STIR_OVER_USUAL = 4
 RECOGNISED_HOPS = round(3 / HOP_S)
@@ -34,12 +36,12 @@ def sway_power(sways: Floats) -> float:
     return float(np.square(sways).sum(axis=1).mean())
 
 
-def breath_clarity(sways: Floats) -> float:
+def breath_clarity(sways: Floats, over_drift: float = 1) -> float:
     """How far the strongest rhythm at breathing rates stands above the rates around it."""
     taper = np.sqrt(np.hanning(len(sways) + 2)[1:-1, None])
     power = np.square(np.abs(np.fft.rfft((sways - sways.mean(axis=0)) * taper, _POINTS, axis=0))).sum(axis=1)
     peak = np.flatnonzero(_BREATHS)[power[_BREATHS].argmax()]
-    if power[peak] <= power[_DRIFT].max():
+    if power[peak] <= over_drift * power[_DRIFT].max():
         return 0.0
     # Noise is flat before the sway's filter and drift is flat after it. A breath stands out both ways.
     return min(float(each[peak] / np.median(each[_AROUND])) for each in (power, power / _SWAY_RESPONSE))
@@ -80,4 +82,6 @@ class PresenceTracker:
         stir = strengths[-LISTEN_EVERY_HOPS:].max()
         if self.present and stir > max(STIR_STRENGTH, STIR_OVER_USUAL * np.median(strengths)):
             return True
-        return breath_clarity(sways) > (BREATH_ARRIVES if self.present is False else BREATH_STAYS)
+        if self.present is False:
+            return breath_clarity(sways) > BREATH_ARRIVES
+        return breath_clarity(sways) > BREATH_STAYS or breath_clarity(sways, UNDER_SWAY) > BREATH_ARRIVES
