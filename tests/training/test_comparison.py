@@ -93,6 +93,6 @@ def test_the_report_has_the_static_yardstick_and_a_second_run_trains_nothing(
     assert "12 clips in 2 folds" in table
     assert "| mean amplitude |" in table
     assert "| hand-made features | 1.00 ± 0.00 |" in table
-    assert (tmp_path / "report.md").read_text().count(".png)") == len(list(tmp_path.glob("*.png"))) == 4
+    assert (tmp_path / "report.md").read_text().count(".png)") == len(list(tmp_path.glob("*.png"))) == 5
     monkeypatch.setattr(run, "train", None)
     assert train(*command) == table

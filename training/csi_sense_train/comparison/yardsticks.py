@@ -1,10 +1,11 @@
-"""Rows of the table that use no neural network."""
+"""Rows of the table that train no neural network."""
 
 from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy import ndimage
 
+from csi_sense.pipeline import load_model
 from csi_sense.pipeline.basis import Floats
 from csi_sense_train import handmade
 from csi_sense_train.comparison.answers import pooled, shrunk_lda
@@ -27,9 +28,16 @@ def dynamics(clip: Measurement) -> Floats:
     return pooled(handmade.features(np.array(Input("slots").examples(clip)))[:, : -handmade.BAND_PARTS])
 
 
+def shipped(clip: Measurement) -> Floats:
+    """The default model as it ships, which never saw this data."""
+    model = load_model()
+    return pooled(model.embed(np.array(Input("slots").examples(clip)))[:, : model.portable])
+
+
 YARDSTICKS: dict[str, Callable[[Measurement], Floats]] = {
     "mean amplitude": static,
     "hand-made features": dynamics,
+    "shipped model pooled": shipped,
 }
 
 
