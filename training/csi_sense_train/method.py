@@ -19,6 +19,7 @@ NAMED = {
     "jcr": "mba,dfs,recogniser+reconstruction",
     "att": "mba-attention,dfs,recogniser",
     "mba-1e-8": "mba,dfs,recogniser+alignment:1e-8",
+    "mba-0.1": "mba,dfs,recogniser+alignment:0.1",
     "mba": "mba,dfs,recogniser+alignment",
     "ours": "zprcn,varied-slots,recogniser+across-rooms+describe",
 }
