@@ -16,7 +16,7 @@
 # Where the daemon's local sockets are. Default: /run/csi-sense for the service, else state_dir.
 # socket_dir: /run/csi-sense
 
-# The name of a shipped model, or the path of your own .tflite file. Default: the recommended model.
+# zprcn (the default), mba, or the path of your own .tflite file.
 # model: /etc/csi-sense/my-model.tflite
 
 sensing:

@@ -23,9 +23,10 @@ def _as_text(text: str) -> str:
 def table(protocol: str, rows: Mapping[str, Sequence[Outcome]]) -> str:
     folds = next(iter(rows.values()))
     clips = sum(len(outcome.truth) for outcome in folds)
+    spread = f" in {len(folds)} folds; the mean and standard deviation over folds" * (len(folds) > 1)
     lines = [
         f"## {_as_text(protocol.capitalize())}\n",
-        f"{clips} clips in {len(folds)} folds; the mean and standard deviation over folds.\n",
+        f"{clips} clips{spread}.\n",
         f"| Method | {' | '.join(FIGURES)} |",
         "|---" * (1 + len(FIGURES)) + "|",
     ]
