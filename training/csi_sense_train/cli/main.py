@@ -23,6 +23,8 @@ for command in (making.build, making.finetune, measuring.evaluate, measuring.com
 
 def main() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # The pipeline's matrices are so small that more threads only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except CsiSenseError as error:
