@@ -21,6 +21,7 @@ class Study(StrEnum):
     AGEING = "ageing"
     STILL = "still"
     PRESENCE = "presence"
+    UNTAUGHT = "untaught"
     DEFAULTS = "defaults"
     ABLATION = "ablation"
 
@@ -78,7 +79,7 @@ def evaluate(
 
 
 def study(
-    names: Annotated[list[Study], typer.Argument(help="The last four need --field.")],
+    names: Annotated[list[Study], typer.Argument(help="The last five need --field.")],
     field: Annotated[Path | None, typer.Option(metavar="DIR", help="Holds scored/ and trainable/.")] = None,
     model: ModelOption = None,
 ) -> None:

@@ -1,25 +1,22 @@
 """The network against hand-made features, with the same windows, matcher and smoother."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 
 import numpy as np
 
-from csi_sense.calibration.fitting import fit
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.recordings import find_recordings
 from csi_sense.pipeline import Model
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.observer import snapshots
 from csi_sense_train import handmade
 from csi_sense_train.data.clips import Clip
 from csi_sense_train.data.public import is_held_out, public_clips
+from csi_sense_train.evaluation.recorded import Labelled, classes_from, labelled_in
 from csi_sense_train.evaluation.scoring import confusion_of
 from csi_sense_train.evaluation.simulated import Figures, take_of, troubled_rooms
-
-Labelled = Sequence[tuple[str, list[Frames]]]
 
 EVENT_S = 4.0
 SIMULATED = ("empty", "sitting", "walking", "jumping", "squatting", "waving", "scrubbing", "handling")
@@ -47,10 +44,6 @@ class HandMade(Model):
         return np.asarray(handmade.features(windows) * self._scale)
 
 
-def _folder(folder: Path) -> Labelled:
-    return [(recording.label, list(recording.frames())) for recording in find_recordings(folder)]
-
-
 def _event(clip: Clip) -> tuple[str, list[Frames]]:
     """The seconds around the clip's strongest movement."""
     (frames,) = clip.frames
@@ -61,7 +54,7 @@ def _event(clip: Clip) -> tuple[str, list[Frames]]:
 def trials(field: Path, rooms: int = 16) -> Iterator[Trial]:
     for site in sorted(field.glob("scored/calibrated/*")):
         for part in sorted(set(site.iterdir()) - {site / "calibrate"}):
-            yield Trial(f"{site.name} {part.name}", _folder(site / "calibrate"), _folder(part))
+            yield Trial(f"{site.name} {part.name}", labelled_in(site / "calibrate"), labelled_in(part))
     events: dict[str, dict[str, list[tuple[str, list[Frames]]]]] = {}
     for clip in filter(is_held_out, public_clips(field / "trainable")):
         events.setdefault(clip.room, {}).setdefault(clip.person, []).append(_event(clip))
@@ -79,10 +72,7 @@ def trials(field: Path, rooms: int = 16) -> Iterator[Trial]:
 
 
 def mean_recall(trial: Trial, model: Model) -> float:
-    takes: dict[str, list[list[Frames]]] = {}
-    for label, take in trial.calibration:
-        takes.setdefault(label, []).append(take)
-    return confusion_of(trial.test, model, fit(takes, model).classes).mean_recall()
+    return confusion_of(trial.test, model, classes_from(trial.calibration, model)).mean_recall()
 
 
 def ablation(model: Model, field: Path) -> Figures:

@@ -1,7 +1,7 @@
 """Studies on real recordings that trained nothing."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +9,48 @@ import numpy as np
 from csi_sense.calibration.fitting import fit
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import Frames, joined
+from csi_sense.capture.recordings import find_recordings
 from csi_sense.pipeline import Classes, Decision, Model
-from csi_sense.pipeline.classes import EMPTY
+from csi_sense.pipeline.classes import EMPTY, UNKNOWN
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.presence import LONGEST_LISTEN_S
 from csi_sense_train.data.public import breathing_clips, is_held_out, public_clips
 from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, Confusion, commonest, decide, motion_events
 from csi_sense_train.evaluation.simulated import Figures
 
+Labelled = Sequence[tuple[str, list[Frames]]]
+
 LAB = "scored/uncut/lab"
 CALIBRATION_S = 30
+
+
+def labelled_in(folder: Path) -> Labelled:
+    return [(recording.label, list(recording.frames())) for recording in find_recordings(folder)]
+
+
+def classes_from(calibration: Labelled, model: Model) -> Classes:
+    takes: dict[str, list[list[Frames]]] = {}
+    for label, take in calibration:
+        takes.setdefault(label, []).append(take)
+    return fit(takes, model).classes
+
+
+def untaught(model: Model, field: Path) -> Figures:
+    """Each label in turn is left out of the calibration, and then played. The shares are of decisions."""
+    figures = {}
+    for site in sorted(field.glob("scored/calibrated/*")):
+        taught, tests, decisions = labelled_in(site / "calibrate"), labelled_in(site / "same-sitting"), []
+        for label in dict(tests):
+            classes = classes_from([each for each in taught if each[0] != label], model)
+            decisions += [d for name, take in tests if name == label for d in decide(take, model, classes)]
+        unknown = np.array([decision.activity == UNKNOWN for decision in decisions])
+        confident = np.array([decision.confidence > 0.8 for decision in decisions])
+        figures[site.name] = {
+            "clips": len(tests),
+            "unknown": round(unknown.mean(), 3),
+            "wrong_with_confidence_over_0.8": round((confident & ~unknown).mean(), 3),
+        }
+    return figures
 
 
 def _quiet_runs(runs: Iterable[list[Decision]]) -> Figures:
