@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -57,6 +58,11 @@ def test_an_impossible_protocol_is_named(people, factor, cause):
         list(leaving_out(clips_of(people), factor))
 
 
+def test_one_clip_a_label_is_refused():
+    with pytest.raises(CsiSenseError, match="too few"):
+        Fold("new person", "x", clips_of("w")[1:], clips_of("x"))
+
+
 def test_the_figures_of_a_known_confusion():
     figures = Outcome(list("aaabbb"), list("aaaabb"), [], 1).figures()
     assert figures == pytest.approx([5 / 6, 7 / 8, 5 / 6, (6 / 7 + 4 / 5) / 2, 2 / 3, 1])
@@ -70,6 +76,14 @@ def test_a_clip_is_answered_the_same_whatever_else_is_tested(folder, tmp_path):
         (together,), (alone,) = results["new room"][row], results["alone"][row]
         assert alone.answers == together.answers[-1:]
         assert np.allclose(alone.points, together.points[-1:], atol=1e-4)
+
+
+def test_rows_that_need_longer_clips_are_left_out(folder, tmp_path, capsys):
+    short = [replace(c, receivers=[c.receivers[0].between(0, 1.2)]) for c in measurements_in(folder)]
+    methods = {"images": Method.parse("cnn,dfs:8x8,recogniser"), "ours": Method.parse("ours")}
+    results = run.compare(methods, [next(leaving_out(short, "room"))], Budget(1, 2, 1e-3), tmp_path)
+    assert list(results["new room"]) == ["mean amplitude", "images"]
+    assert "Leaving out ours:" in capsys.readouterr().err
 
 
 def test_the_report_has_the_static_yardstick_and_a_second_run_trains_nothing(

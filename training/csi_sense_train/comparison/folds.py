@@ -24,6 +24,8 @@ class Fold:
             raise CsiSenseError(
                 f"{self.protocol} ({self.name}): training needs two labels, and the test one of them"
             )
+        if len(self.train) == len(taught):
+            raise CsiSenseError(f"{self.protocol} ({self.name}): one clip a label is too few to train on")
 
 
 def leaving_out(clips: Sequence[Measurement], factor: str, count: int = 1) -> Iterator[Fold]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from rich.console import Console
 from rich.progress import Progress
 
+from csi_sense.cli.common import say
 from csi_sense.pipeline.basis import Floats
 from csi_sense.storage import replacing
 from csi_sense_train.comparison.answers import answer, scorers
@@ -20,7 +22,7 @@ from csi_sense_train.comparison.yardsticks import YARDSTICKS, outcome_of
 from csi_sense_train.data.corpus import Corpus, Take
 from csi_sense_train.data.measurements import Measurement
 from csi_sense_train.episodes import Episodes, Layout
-from csi_sense_train.inputs import Input
+from csi_sense_train.inputs import Input, TooShortError
 from csi_sense_train.method import Method
 from csi_sense_train.objectives import Learner
 from csi_sense_train.trainer import Budget, key_of, train
@@ -89,21 +91,32 @@ def _trained(
     return {name: Outcome(**each) for name, each in json.loads(kept.read_bytes()).items()}
 
 
+@contextmanager
+def _left_out_if_too_short(row: str) -> Iterator[None]:
+    """Widar3's gestures fill an image, but not one of the daemon's windows."""
+    try:
+        yield
+    except TooShortError as error:
+        say(f"Leaving out {row}: {error}")
+
+
 def _rows(
     methods: Mapping[str, Method], folds: Sequence[Fold], budget: Budget, work: Path, bar: Progress
 ) -> Iterator[tuple[str, Fold, Outcome]]:
     clips = list(dict.fromkeys(clip for fold in folds for clip in (*fold.train, *fold.test)))
     inputs = {name: method.input.suited_to(clips) for name, method in methods.items()}
     for name, describe in YARDSTICKS.items():
-        features = {clip: describe(clip) for clip in clips}
-        yield from ((name, fold, outcome_of(features, fold)) for fold in folds)
+        with _left_out_if_too_short(name):
+            features = {clip: describe(clip) for clip in clips}
+            yield from ((name, fold, outcome_of(features, fold)) for fold in folds)
     examples = None
     for name, method in bar.track(methods.items(), description="Methods"):
         if examples is None or examples.input != inputs[name]:
             examples = Examples(inputs[name], budget.seed)
-        for fold in folds:
-            for strategy, outcome in _trained(method, examples, fold, budget, work, bar).items():
-                yield f"{name} {strategy}".strip(), fold, outcome
+        with _left_out_if_too_short(name):
+            by_fold = [(fold, _trained(method, examples, fold, budget, work, bar)) for fold in folds]
+            for fold, outcomes in by_fold:
+                yield from ((f"{name} {way}".strip(), fold, outcome) for way, outcome in outcomes.items())
 
 
 def compare(methods: Mapping[str, Method], folds: Sequence[Fold], budget: Budget, work: Path) -> Results:

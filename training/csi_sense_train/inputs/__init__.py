@@ -32,6 +32,10 @@ FEWEST_IMAGE_SAMPLES = 256
 """An image spans the paper's two seconds, or this many packets of a slower link."""
 
 
+class TooShortError(CsiSenseError):
+    pass
+
+
 @dataclass(frozen=True)
 class Input:
     kind: str
@@ -91,7 +95,7 @@ class Input:
         else:
             found = list(self._images(measurement, size, self.rate_hz or measurement.receivers[0].rate_hz))
         if not found:
-            raise CsiSenseError(f"{measurement.recording} is too short for one {self.kind} example")
+            raise TooShortError(f"{measurement.recording} is too short for one {self.kind} example")
         return found
 
     def variations(self, measurement: Measurement, rng: np.random.Generator) -> list[Floats]:
