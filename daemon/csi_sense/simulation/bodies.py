@@ -11,7 +11,7 @@ PARTS = np.array(
     [[0, 0, 1], [0.1, 0, 1.3], [0, 0, 1.65], [0.1, 0.25, 1], [0.1, -0.25, 1], [0, 0.1, 0.35], [0, -0.1, 0.35]]
 )
 ECHO = np.array([0.8, 0.8, 0.35, 0.3, 0.3, 0.35, 0.35])
-CHEST, TRUNK, HANDS = 1, slice(0, 5), slice(3, 5)
+TRUNK, HANDS = slice(0, 5), slice(3, 5)
 SWING = np.array([0, 0, 0, 0.6, -0.6, -1, 1])
 PATH_STEP_S = 0.05
 

@@ -62,10 +62,10 @@ def _outcomes(learner: Learner, examples: Examples, fold: Fold, seed: int) -> di
     train, test = embedded(fold.train), embedded(fold.test)
     taught = np.array([clip.label for clip in fold.train])
     labels, outcomes = np.unique(taught), {}
+    points = [rows.mean(axis=0).tolist() for rows in test]
+    truth = [clip.label for clip in fold.test]
     for strategy, scorer in scorers(learner, train, taught, np.random.default_rng(seed)):
         fitted, answers = (labels[[answer(scorer, rows) for rows in side]] for side in (train, test))
-        points = [rows.mean(axis=0).tolist() for rows in test]
-        truth = [clip.label for clip in fold.test]
         outcomes[strategy] = Outcome(truth, answers.tolist(), points, float(np.mean(fitted == taught)))
     return outcomes
 

@@ -1,6 +1,7 @@
 """Rows of the table that train no neural network."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 import numpy as np
 from scipy import ndimage
@@ -15,6 +16,7 @@ from csi_sense_train.data.measurements import Measurement
 from csi_sense_train.inputs import Input
 
 STATIC_PARTS = 30
+_default_model = cache(load_model)
 
 
 def static(clip: Measurement) -> Floats:
@@ -30,7 +32,7 @@ def dynamics(clip: Measurement) -> Floats:
 
 def shipped(clip: Measurement) -> Floats:
     """The default model as it ships, which never saw this data."""
-    model = load_model()
+    model = _default_model()
     return pooled(model.embed(np.array(Input("slots").examples(clip)))[:, : model.portable])
 
 
