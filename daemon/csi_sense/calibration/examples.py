@@ -12,7 +12,7 @@ from csi_sense.capture.frames import Frames
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
-from csi_sense.pipeline.observer import snapshots
+from csi_sense.pipeline.observer import evidence_in
 from csi_sense.pipeline.ring import SPAN_S
 
 Take = Sequence[Frames]
@@ -27,7 +27,7 @@ class Example:
     embedding: Floats
     fingerprint: Floats
     movement: float
-    sway: Floats
+    slow_change: Floats
 
 
 def examples_in(takes: Iterable[Take], model: Model) -> list[Example]:
@@ -39,10 +39,10 @@ def examples_in(takes: Iterable[Take], model: Model) -> list[Example]:
             model.embed(seen.window[None])[0],
             seen.fingerprint,
             seen.movement,
-            seen.sway,
+            seen.slow_change,
         )
         for number, take in enumerate(takes)
-        for seen in snapshots(take)
+        for seen in evidence_in(take)
     ]
 
 

@@ -24,9 +24,9 @@ from csi_sense.pipeline.classes import (
 )
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
-from csi_sense.pipeline.motion import THRESHOLD, threshold_for
-from csi_sense.pipeline.observer import snapshots
-from csi_sense.pipeline.presence import sway_power
+from csi_sense.pipeline.motion import threshold_for
+from csi_sense.pipeline.observer import evidence_in
+from csi_sense.pipeline.stillness import BandShape
 from csi_sense.pipeline.smoothing import Context, Smoother
 
 Examples = Mapping[str, Sequence[Example]]
@@ -54,7 +54,7 @@ def labels_after(taught: Iterable[str]) -> tuple[str, ...]:
 
 def moving_share(take: Take) -> float:
     """The share of a take with movement well above the threshold of motion."""
-    return float(np.mean([seen.movement > 1.5 * THRESHOLD for seen in snapshots(take)] or [False]))
+    return float(np.mean([seen.movement > 1.5 for seen in evidence_in(take)] or [False]))
 
 
 def fit(takes: Mapping[str, Sequence[Take]], model: Model) -> Calibration:
@@ -129,7 +129,9 @@ def _learn(examples: Examples, link: Link | None, model: Model) -> Classes:
     return replace(
         classes,
         threshold=threshold_for(np.array([example.movement for example in examples[EMPTY]])),
-        empty_sway=sway_power(np.array([example.sway for example in examples[EMPTY]])),
+        empty_shape=BandShape.of(
+            _features(SHAPE, examples[EMPTY]), np.array([example.slow_change for example in examples[EMPTY]])
+        ),
     )
 
 

@@ -1,11 +1,20 @@
 """From frames to decisions, in this order:
 
-hops, links (bands)        quarter seconds of one link
-ring (basis), denoise      its last two seconds, cleaned
-windows, observer          the 50 × 240 window
-model, classes, smoothing  its embedding, and the label it is nearest
-motion, presence           what needs no labels
-decisions, sensor          all of it as one object
+hops, links (bands)                  quarter seconds of one link
+ring (flicker, basis)                its last two seconds
+coverage                             whether a walk could be seen in them
+denoise (modes)                      the same, without the radios' jitter
+spectrum, movement                   how much a body moves
+windows, model                       the 50 × 240 window and its embedding
+sensor, observer                     all that, as one link's evidence
+motion                               the threshold and the off-delay
+stillness, empty_room, signs         the cues to a person who keeps still
+presence                             the visit
+classes, smoothing                   the name of the activity
+room, decisions (reasons)            all that, as a decision
+streaming                            the whole as one object
+
+settings has what users can turn, and tuning what was chosen by measurement.
 """
 
 from importlib import import_module
@@ -21,7 +30,7 @@ if TYPE_CHECKING:
     from csi_sense.pipeline.model import load_model as load_model
     from csi_sense.pipeline.observer import Observation as Observation
     from csi_sense.pipeline.observer import observe as observe
-    from csi_sense.pipeline.sensor import Pipeline as Pipeline
+    from csi_sense.pipeline.streaming import Pipeline as Pipeline
     from csi_sense.pipeline.settings import Sensing as Sensing
 else:
     _HOMES = {
@@ -34,7 +43,7 @@ else:
         "load_model": "model",
         "Observation": "observer",
         "observe": "observer",
-        "Pipeline": "sensor",
+        "Pipeline": "streaming",
         "Sensing": "settings",
     }
 

@@ -81,5 +81,6 @@ def shape_of(amplitude: NDArray[np.float32]) -> NDArray[np.intp]:
     # Frames cover aligned spans: how far the furthest lit channel is from the strongest gives the width.
     furthest = (lit * (strongest[:, None] ^ np.arange(level.shape[1]))).max(axis=1)
     span = probes.span_of[np.minimum(furthest, 2), strongest]
-    modern = (amplitude @ probes.gaps > 0.5 * (amplitude @ probes.beside_gaps))[rows, span]
-    return np.asarray(2 * span + modern)
+    gaps_lit = (amplitude @ probes.gaps > 0.5 * (amplitude @ probes.beside_gaps))[rows, span]
+    # At 20 MHz the edge bins come and go within one kind of frame, so they must not split a link.
+    return np.asarray(2 * span + (gaps_lit & (furthest > 0)))

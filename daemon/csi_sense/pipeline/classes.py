@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, fields
-from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.links import Link
-from csi_sense.pipeline.motion import THRESHOLD
+from csi_sense.pipeline.stillness import BandShape
 
 EMPTY, STANDING, UNKNOWN = "empty", "standing", "unknown"
 DEFAULT_LABELS = (EMPTY, STANDING, "walking", "jumping", "moving")
@@ -43,14 +42,6 @@ class Cue:
         return np.minimum.reduceat(np.square(offsets).sum(axis=-1), self.starts, axis=-1)
 
 
-class Look(Enum):
-    """What the fingerprint makes of the room, given a calibrated `empty`."""
-
-    EMPTY = auto()
-    OCCUPIED = auto()
-    NEITHER = auto()
-
-
 @dataclass(frozen=True, slots=True)
 class Match:
     evidence: Floats
@@ -59,7 +50,8 @@ class Match:
     """Above 1, the window is like none of them."""
     fit: float | None
     """0 to 1: whether the room still has a fingerprint that it had in calibration."""
-    look: Look = Look.NEITHER
+    occupied: bool = False
+    """The fingerprint is clearly that of another taught label than `empty`."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,8 +63,9 @@ class Classes:
     taught: tuple[str, ...] = ()
     """The labels recorded in this room. The others are the model's defaults."""
     link: Link | None = None
-    threshold: float = THRESHOLD
-    empty_sway: float = 0.0
+    threshold: float = 1.0
+    """Of motion, in units of the usual one."""
+    empty_shape: BandShape | None = None
     sharpness: float = 1.0
     """Scales evidence so that confidence matches how often held-out calibration time was right."""
 
@@ -91,22 +84,25 @@ class Classes:
             by_place = _evidence(PLACE, self.cues[PLACE].distances(embedding))
             evidence += by_fingerprint + max(fits.values()) * by_place
         fit = min(fits.values())
-        return Match(self.sharpness * evidence, strangeness, fit, self._look(by_fingerprint, fit))
+        return Match(self.sharpness * evidence, strangeness, fit, self._occupied(by_fingerprint, fit))
 
-    def _look(self, by_fingerprint: Floats, fit: float) -> Look:
+    def _occupied(self, by_fingerprint: Floats, fit: float) -> bool:
         if EMPTY not in self.taught or fit < 0.5:
-            return Look.NEITHER
+            return False
         lead = by_fingerprint.max() - by_fingerprint[self.taught.index(EMPTY)]
         # An empty room that drifts moves away from every label, which gives none of them a clear lead.
-        return Look.OCCUPIED if lead > CLEAR_LEAD else Look.NEITHER if lead else Look.EMPTY
+        return bool(lead > CLEAR_LEAD)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        arrays = {f"{n}.{f.name}": getattr(cue, f.name) for n, cue in self.cues.items() for f in fields(Cue)}
+        arrays = {}
+        for name, part in {**self.cues, EMPTY: self.empty_shape}.items():
+            if part is not None:
+                arrays |= {f"{name}.{f.name}": np.asarray(getattr(part, f.name)) for f in fields(part)}
         return arrays | {
             "labels": np.array(self.labels, str),
             "taught": np.array(self.taught, str),
             "link": np.array(astuple(self.link) if self.link else (), np.int64),
-            "scalars": np.array([self.threshold, self.empty_sway, self.sharpness]),
+            "scalars": np.array([self.threshold, self.sharpness]),
         }
 
     @classmethod
@@ -116,8 +112,12 @@ class Classes:
         labels, taught, link = (tuple(arrays[name].tolist()) for name in ("labels", "taught", "link"))
         if len(cues[MOVEMENT].starts) != len(labels) or len(link) not in (0, len(fields(Link))):
             raise ValueError("the arrays do not belong together")
-        threshold, empty_sway, sharpness = arrays["scalars"].tolist()
-        return cls(labels, cues, taught, Link(*link) if link else None, threshold, empty_sway, sharpness)
+        threshold, sharpness = arrays["scalars"].tolist()
+        empty_shape = None
+        if f"{EMPTY}.fingerprint" in arrays:
+            fingerprint, *numbers = (arrays[f"{EMPTY}.{f.name}"] for f in fields(BandShape))
+            empty_shape = BandShape(fingerprint, *map(float, numbers))
+        return cls(labels, cues, taught, Link(*link) if link else None, threshold, empty_shape, sharpness)
 
 
 def _evidence(cue: str, distances: Floats) -> Floats:

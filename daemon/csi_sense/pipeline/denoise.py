@@ -1,73 +1,67 @@
-"""Takes the receiver's own jitter out of a window's packets."""
+"""Takes the radios' own jitter out of a window's packets."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.basis import Floats, middle, squared_lengths
+from csi_sense.pipeline.modes import without_modes
+from csi_sense.pipeline.tuning import DENOISE
 
-STRAY_DISTANCE = 4
 FEWEST_TO_RECHECK = 8
-MOST_HOPPING_PATTERNS = 6
-PACKETS_A_PATTERN = 6
-HOPPING_OVER_NOISE = 3
-MOST_STEPS = 2
 
 
-def squared_lengths(rows: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+@dataclass(frozen=True, slots=True, eq=False)
+class Signal:
+    """What is left of a window for a body to be found in."""
+
+    time: Floats
+    """Of each packet, in seconds from the window's end."""
+    smooth: Floats
+    """A row of smooth coefficients for each."""
+    rough_noise: float
+    """The noise power in such a row, if it is as strong as in the rough coefficients."""
 
 
-def middle(values: Floats) -> float:
-    """The upper median; np.median costs ten times as much on arrays this small."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
-
-
-def steady_rows(coefficients: Floats, lag: int = 1) -> NDArray[np.bool_]:
-    """False for a packet far from those `lag` before and after while they agree: no body moves like that."""
+def _not_strays(rows: Floats, lag: int = 1) -> NDArray[np.bool_]:
+    """A stray is far from the packets `lag` before and after it, while they agree. No body moves so."""
     # The ends have neighbours on one side only, so further ones from that side stand in.
-    before = np.concatenate([coefficients[2 * lag : 3 * lag], coefficients[:-lag]])
-    after = np.concatenate([coefficients[lag:], coefficients[-3 * lag : -2 * lag]])
-    step = squared_lengths(coefficients - before)
-    nearest = np.minimum(step, squared_lengths(coefficients - after))
+    before = np.concatenate([rows[2 * lag : 3 * lag], rows[:-lag]])
+    after = np.concatenate([rows[lag:], rows[-3 * lag : -2 * lag]])
+    step = squared_lengths(rows - before)
+    nearest = np.minimum(step, squared_lengths(rows - after))
     usual = np.maximum(squared_lengths(after - before), middle(step))
-    return np.asarray(nearest <= STRAY_DISTANCE**2 * usual)
+    return np.asarray(nearest <= DENOISE.stray_over_usual * usual)
 
 
-def without_hopping(coefficients: Floats, smooth: int) -> tuple[Floats, float]:
+def _without_ripples(rows: Floats, smooth: int) -> tuple[Floats, float]:
     """The smooth coefficients less whatever follows the rough ones, and the noise power left in a packet.
 
-    Bodies hardly reach the rough coefficients, so what changes there from packet to packet is the radio.
+    A receiver's filters lay a ripple over the band, which changes from packet to packet.
     """
-    steps = coefficients[1:] - coefficients[:-1]
+    steps = rows[1:] - rows[:-1]
     rough = steps[:, smooth:]
     power, patterns = np.linalg.eigh(rough.T @ rough)
-    noise = middle(power[-len(steps) :])
-    standing_out = int((power > HOPPING_OVER_NOISE * max(noise, 1e-5 * power[-1], 1e-12)).sum())
-    count = min(standing_out, MOST_HOPPING_PATTERNS, len(steps) // PACKETS_A_PATTERN)
-    rest = len(power) - count
-    hopping = patterns[:, rest:]
-    noise = max(float(power[:rest].sum()), 0) / rest
-    # The patterns are measured with noise, which would make a plain regression take out too little.
-    leak = hopping @ ((rough @ hopping).T @ steps[:, :smooth] / (power[rest:, None] - noise))
-    noise_power = noise / (2 * len(steps)) * (smooth + float(np.square(leak).sum()))
-    return coefficients[:, :smooth] - coefficients[:, smooth:] @ leak, noise_power
+    floor = max(middle(power[-len(steps) :]), 1e-5 * power[-1], 1e-12)
+    standing_out = int((power > DENOISE.ripple_over_noise * floor).sum())
+    first_ripple = len(power) - min(standing_out, DENOISE.most_ripples, len(steps) // DENOISE.packets_a_ripple)
+    ripples = patterns[:, first_ripple:]
+    noise = max(float(power[:first_ripple].sum()), 0) / first_ripple
+    # The ripples are measured with noise, which would make a plain regression take out too little.
+    leaks = (rough @ ripples).T @ steps[:, :smooth] / (power[first_ripple:, None] - noise)
+    leaks[squared_lengths(leaks) > DENOISE.most_ripple_leak] = 0
+    noise_in_a_coefficient = noise / (2 * len(steps))
+    noise_power = noise_in_a_coefficient * (smooth + float(np.square(leaks).sum()))
+    return rows[:, :smooth] - rows[:, smooth:] @ (ripples @ leaks), noise_power
 
 
-def cleaned(coefficients: Floats, smooth: int) -> tuple[NDArray[np.intp], Floats, float]:
-    """The packets worth keeping, their smooth coefficients without hopping, and the noise power in each."""
-    kept = np.flatnonzero(steady_rows(coefficients[:, :smooth]))
-    rows, noise = without_hopping(coefficients[kept], smooth)
-    # Hopping can hide a stray, as can a second stray beside it. Either spoils the regression.
-    if len(kept) > FEWEST_TO_RECHECK and not (steady := steady_rows(rows) & steady_rows(rows, 2)).all():
-        kept = kept[steady]
-        rows, noise = without_hopping(coefficients[kept], smooth)
-    return kept, rows, noise
-
-
-def without_steps(rows: Floats) -> Floats:
-    """Shrinks the largest jumps to the size of the next: a radio switching its filters does it at once."""
-    steps = rows[1:] - rows[:-1]
-    size = squared_lengths(steps) + np.float32(1e-20)
-    limit = np.partition(size, -1 - MOST_STEPS)[-1 - MOST_STEPS]
-    steps *= np.sqrt(np.minimum(limit / size, 1))[:, None]
-    return np.concatenate([np.zeros_like(rows[:1]), steps.cumsum(axis=0)])
+def denoised(time: Floats, coefficients: Floats, smooth: int) -> Signal:
+    coefficients = without_modes(coefficients)
+    kept = np.flatnonzero(_not_strays(coefficients[:, :smooth]))
+    rows, noise = _without_ripples(coefficients[kept], smooth)
+    if len(kept) > FEWEST_TO_RECHECK:
+        # A ripple can hide a stray, as can a second stray beside it.
+        steady = _not_strays(rows) & _not_strays(rows, 2)
+        kept, rows = kept[steady], rows[steady]
+    return Signal(time[kept], rows, noise + 1e-12)

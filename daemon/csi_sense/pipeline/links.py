@@ -11,12 +11,11 @@ from csi_sense.capture.frames import Frames
 from csi_sense.pipeline.bands import shape_of, shapes
 from csi_sense.pipeline.basis import Basis, basis_for
 from csi_sense.pipeline.hops import HOP_S, MAX_FRAMES_PER_HOP, Hop, all_hops
+from csi_sense.pipeline.tuning import LINKS
 
-MAX_RATE_HZ = 200
-"""Bodies put nothing above this rate, so faster links are thinned."""
+MAX_RATE_HZ = 128
+"""Bodies put little above half this rate, so faster links are thinned."""
 MAX_SOURCES_PER_HOP = 8
-MIN_RATE_HZ = 3.0
-RATE_MEMORY_HOPS = 20
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -53,7 +52,7 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
-class Packets:
+class LinkFrames:
     """One link's share of a hop."""
 
     frames: Frames
@@ -86,11 +85,18 @@ def _groups(keys: NDArray[np.integer], first: NDArray[np.bool_] | None = None) -
     return [np.flatnonzero(keys == value) for value in commonest]
 
 
+def _source_keys(frames: Frames) -> NDArray[np.uint64]:
+    """One number for a sender, channel and stream. The stream's six bits overlay the address's highest."""
+    sender_and_channel = frames.sender << np.uint64(16) | frames.chanspec
+    stream = frames.stream.astype(np.uint64) << np.uint64(58)
+    return np.asarray(sender_and_channel ^ stream)
+
+
 def split(
     hop: Hop, skipped: Counter[str], pinned: int | None = None, favoured: int | None = None
-) -> dict[Link, Packets]:
+) -> dict[Link, LinkFrames]:
     """The hop's usable frames by link. In a crowd of senders, the `favoured` one is always looked at."""
-    found: dict[Link, Packets] = {}
+    found: dict[Link, LinkFrames] = {}
     if hop.count > MAX_FRAMES_PER_HOP:
         skipped["over_rate_limit"] += hop.count - MAX_FRAMES_PER_HOP
     for frames in _merged(hop.batches):
@@ -99,8 +105,7 @@ def split(
             if not len(frames := frames[wanted]):
                 continue
         sender, stream, chanspec = frames.sender, frames.stream, frames.chanspec
-        keys = (sender << np.uint64(16) | chanspec) ^ (stream.astype(np.uint64) << np.uint64(58))
-        sources = _groups(keys, None if favoured is None else sender == favoured)
+        sources = _groups(_source_keys(frames), None if favoured is None else sender == favoured)
         if crowded_out := len(frames) - sum(map(len, sources)):
             skipped["other_link"] += crowded_out
         for rows in sources:
@@ -112,7 +117,7 @@ def split(
 
 def _by_shape(
     frames: Frames, rows: NDArray[np.intp], end: float, skipped: Counter[str]
-) -> Iterator[tuple[int, Packets]]:
+) -> Iterator[tuple[int, LinkFrames]]:
     cell = ((frames.time[rows] - end) * MAX_RATE_HZ) // 1
     frames = frames[rows[np.concatenate(([True], cell[1:] != cell[:-1]))][: int(MAX_RATE_HZ * HOP_S)]]
     stands_for = len(rows) / len(frames)
@@ -126,9 +131,31 @@ def _by_shape(
         if len(usable) < len(alike):
             skipped["flat"] += round((len(alike) - len(usable)) * stands_for)
         if len(usable) == len(frames):
-            yield index, Packets(frames, amplitude, len(rows))
+            yield index, LinkFrames(frames, amplitude, len(rows))
         elif len(usable):
-            yield index, Packets(frames[usable], amplitude[usable], len(usable) * stands_for)
+            yield index, LinkFrames(frames[usable], amplitude[usable], len(usable) * stands_for)
+
+
+@dataclass(slots=True)
+class _Record:
+    """How a link has done lately."""
+
+    rate_hz: float = 0.0
+    steadiness: float = 0.0
+    """The share of half hops that had a packet."""
+    silent_s: float = 0.0
+
+    def update(self, heard: LinkFrames | None, weight: float) -> None:
+        rate_hz = steadiness = 0.0
+        self.silent_s += HOP_S
+        if heard:
+            time = heard.frames.time
+            # Capped for each hop, so that a burst cannot outvote a steady sender.
+            rate_hz = min(len(time) / HOP_S, LINKS.enough_rate_hz)
+            steadiness = 0.5 if time[0] // (HOP_S / 2) == time[-1] // (HOP_S / 2) else 1
+            self.silent_s = 0
+        self.rate_hz += weight * (rate_hz - self.rate_hz)
+        self.steadiness += weight * (steadiness - self.steadiness)
 
 
 class LinkTracker:
@@ -137,33 +164,33 @@ class LinkTracker:
     def __init__(self) -> None:
         self.link: Link | None = None
         self.is_preferred: Callable[[Link], bool] = lambda link: False
-        self._steady_rate: dict[Link, float] = {}
+        self._records: dict[Link, _Record] = {}
         self._hops = 0
 
     def forget(self) -> None:
-        self.link, self._steady_rate, self._hops = None, {}, 0
+        self.link, self._records, self._hops = None, {}, 0
 
-    def update(self, heard: dict[Link, Packets]) -> Link | None:
+    def update(self, heard: dict[Link, LinkFrames]) -> Link | None:
         self._hops += 1
-        weight = 1 / min(self._hops, RATE_MEMORY_HOPS)
-        rates = {link: rate * (1 - weight) for link, rate in self._steady_rate.items() if rate > 0.01}
-        for link, packets in heard.items():
-            # Capped for each hop, so that a burst cannot outvote a steady sender.
-            rates[link] = rates.get(link, 0) + weight * min(len(packets.frames) / HOP_S, 50)
-        self._steady_rate = rates
-        self.link = max(rates, key=self._merit, default=None)
+        weight = max(1 / self._hops, HOP_S / LINKS.memory_s)
+        records = {link: record for link, record in self._records.items() if record.rate_hz > 0.01}
+        self._records = {link: _Record() for link in heard} | records
+        for link, record in self._records.items():
+            record.update(heard.get(link), weight)
+        self.link = max(self._records, key=self._merit, default=None)
         return self.link
 
-    def _merit(self, link: Link) -> float:
-        rate = self._steady_rate[link]
-        merit = rate * float((link.width_mhz / 20) ** 0.25)
-        if rate >= MIN_RATE_HZ and self.is_preferred(link):
-            merit *= 100
-        settled = self._hops > 4
-        return merit * (2 if link == self.link and settled else 1)
+    def _merit(self, link: Link) -> tuple[bool, bool, float]:
+        record = self._records[link]
+        alive = record.silent_s < LINKS.dead_after_s
+        preferred = record.steadiness >= LINKS.steady_share and self.is_preferred(link)
+        merit = record.rate_hz * record.steadiness**2 * float((link.width_mhz / 20) ** 0.25)
+        if link == self.link and self._hops * HOP_S > LINKS.dead_after_s:
+            merit *= LINKS.incumbent_lead
+        return alive, preferred, merit
 
 
-def _split_all(batches: Iterable[Frames], sender: int | None) -> Iterator[dict[Link, Packets]]:
+def _split_all(batches: Iterable[Frames], sender: int | None) -> Iterator[dict[Link, LinkFrames]]:
     return (split(hop, Counter(), sender) for hop in all_hops(batches))
 
 

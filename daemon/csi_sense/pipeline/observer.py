@@ -1,16 +1,20 @@
-"""The first half of the pipeline: from hops to snapshots of the followed link."""
+"""The first half of the pipeline: from hops to the followed link's evidence."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.coverage import Blindness, blindness_of
 from csi_sense.pipeline.hops import HOP_S, Hop, all_hops
-from csi_sense.pipeline.links import RATE_MEMORY_HOPS, Link, LinkTracker, split
+from csi_sense.pipeline.links import Link, LinkFrames, LinkTracker, split
 from csi_sense.pipeline.model import Model
-from csi_sense.pipeline.ring import HOPS, Ring
-from csi_sense.pipeline.windows import Snapshot, snapshot
+from csi_sense.pipeline.ring import HOPS
+from csi_sense.pipeline.sensor import Evidence, LinkSensor
+from csi_sense.pipeline.tuning import COVERAGE, LINKS
 
 WARM_UP_HOPS = HOPS - 1
 
@@ -19,38 +23,58 @@ class Observer:
     def __init__(self) -> None:
         self.skipped: Counter[str] = Counter()
         self.tracker = LinkTracker()
-        self.packet_rate = 0.0
-        """Of the followed link, a second."""
-        self._ring = Ring()
-        self._hops = 0
+        # Every link is kept, so that the window is full at once when another one is followed.
+        self._heard: deque[dict[Link, LinkFrames]] = deque(maxlen=HOPS)
+        self._arrivals: deque[tuple[Floats, float]] = deque(maxlen=round(COVERAGE.verdict_s / HOP_S))
+        self._sensor: LinkSensor | None = None
         self._end = 0.0
+        self._hops = 0
 
     def push(self, hop: Hop, sender: int | None) -> None:
         if hop.is_break:
             self.tracker.forget()
-            self._ring, self._hops, self.packet_rate = Ring(), 0, 0.0
+            self._heard.clear()
+            self._arrivals.clear()
+            self._sensor = None
             return
         heard = split(hop, self.skipped, sender, self.tracker.link.sender if self.tracker.link else None)
         link = self.tracker.update(heard)
-        self._ring.push(heard, link)
-        self._hops, self._end = self._hops + 1, hop.end
-        count = heard[link].count if link and link in heard else 0
-        self.packet_rate += (count / HOP_S - self.packet_rate) / min(self._hops, RATE_MEMORY_HOPS)
-        if others := sum(round(packets.count) for other, packets in heard.items() if other != link):
+        own = heard.get(link) if link else None
+        if link is None:
+            self._sensor = None
+        elif self._sensor is None or self._sensor.link != link:
+            self._sensor = LinkSensor(link)
+            for earlier in self._heard:
+                self._sensor.ring.push(earlier.get(link))
+        if self._sensor:
+            self._sensor.ring.push(own)
+        self._heard.append(heard)
+        self._arrivals.append((own.frames.time, own.count) if own else (np.empty(0), 0))
+        self._end, self._hops = hop.end, self._hops + 1
+        if others := sum(round(frames.count) for other, frames in heard.items() if other != link):
             self.skipped["other_link"] += others
 
-    def look(self) -> Snapshot | None:
-        link = self.tracker.link
-        packets = self._ring.contents() if self._hops >= WARM_UP_HOPS else None
-        return snapshot(packets, link, self._end) if link and packets else None
+    def measure(self) -> Evidence | None:
+        # The first answer waits for a whole window. After a gap a part will do, so as not to stay blind.
+        return self._sensor.measure(self._end) if self._sensor and self._hops >= WARM_UP_HOPS else None
+
+    @property
+    def packet_rate(self) -> float:
+        """Of the followed link, a second."""
+        counts = [count for _, count in self._arrivals][-round(LINKS.memory_s / HOP_S) :]
+        return sum(counts) / (max(len(counts), 1) * HOP_S)
+
+    def blindness(self, lasted_s: float) -> Blindness:
+        """Why there has been no evidence for so long."""
+        return blindness_of(list(self._arrivals)[-max(round(lasted_s / HOP_S), 1) :])
 
 
-def snapshots(batches: Iterable[Frames], sender: int | None = None, every: int = 1) -> Iterator[Snapshot]:
+def evidence_in(batches: Iterable[Frames], sender: int | None = None, every: int = 1) -> Iterator[Evidence]:
     """What the pipeline sees in a recording, at `every` so many hops."""
     observer = Observer()
     for number, hop in enumerate(all_hops(batches)):
         observer.push(hop, sender)
-        if number % every == 0 and (seen := observer.look()):
+        if number % every == 0 and (seen := observer.measure()):
             yield seen
 
 
@@ -63,5 +87,6 @@ class Observation:
 
 
 def observe(batches: Iterable[Frames], model: Model, sender: int | None = None) -> Iterator[Observation]:
-    for seen in snapshots(batches, sender):
-        yield Observation(seen.time, seen.link, seen.window, model.embed(seen.window[None])[0])
+    for seen in evidence_in(batches, sender):
+        window = seen.window
+        yield Observation(seen.time, seen.link, window, model.embed(window[None])[0])

@@ -1,87 +1,137 @@
-"""Whether anybody is there. Motion says so at once; a still person takes longer evidence."""
-
-from collections import deque
+"""Presence as a visit: somebody comes in by moving, and is there until the room is as it was."""
 
 import numpy as np
 
-from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.classes import Look
+from csi_sense.pipeline.empty_room import EmptyRoom, Remembered, alike
 from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.motion import MotionDetector
+from csi_sense.pipeline.reasons import Reason
+from csi_sense.pipeline.ring import SPAN_S
+from csi_sense.pipeline.sensor import Evidence
+from csi_sense.pipeline.signs import Listen, Sign, Weight, signs_in
+from csi_sense.pipeline.stillness import Stillness
+from csi_sense.pipeline.tuning import PRESENCE
 
-SHORTEST_LISTEN_S = 20
-LONGEST_LISTEN_S = 45
-LISTEN_EVERY_HOPS = 8
-BREATH_ARRIVES = 12.0
-BREATH_STAYS = 6.0
-"""Clarity. It takes less to believe that somebody is still there than that they came in unseen."""
-UNDER_SWAY = 0.2
-"""A sitter's slow sway can outweigh the breath, so a clear rhythm may be this much weaker than the drift."""
-STIR_STRENGTH = 0.5
-STIR_OVER_USUAL = 4
-RECOGNISED_HOPS = round(3 / HOP_S)
-OVER_EMPTY_SWAY = 2
-LOOKS_EMPTY = 0.25
-"""A share of the listening time. An empty room's fingerprint wanders in and out of its fit."""
-
-_POINTS = 256
-_HERTZ = np.fft.rfftfreq(_POINTS, HOP_S)
-_BREATHS = (_HERTZ >= 0.13) & (_HERTZ <= 0.55)
-_AROUND = (_HERTZ >= 0.1) & (_HERTZ <= 0.7)
-_DRIFT = _HERTZ < 0.1
-_SWAY_RESPONSE = (np.sinc(_HERTZ) * np.sin(np.pi * _HERTZ)) ** 2 + 1e-9
-
-
-def sway_power(sways: Floats) -> float:
-    return float(np.square(sways).sum(axis=1).mean())
-
-
-def breath_clarity(sways: Floats, over_drift: float = 1) -> float:
-    """How far the strongest rhythm at breathing rates stands above the rates around it."""
-    taper = np.sqrt(np.hanning(len(sways) + 2)[1:-1, None])
-    power = np.square(np.abs(np.fft.rfft((sways - sways.mean(axis=0)) * taper, _POINTS, axis=0))).sum(axis=1)
-    peak = np.flatnonzero(_BREATHS)[power[_BREATHS].argmax()]
-    if power[peak] <= over_drift * power[_DRIFT].max():
-        return 0.0
-    # Noise is flat before the sway's filter and drift is flat after it. A breath stands out both ways.
-    return min(float(each[peak] / np.median(each[_AROUND])) for each in (power, power / _SWAY_RESPONSE))
+LISTEN_EVERY_HOPS = round(PRESENCE.listen_every_s / HOP_S)
 
 
 class PresenceTracker:
-    def __init__(self) -> None:
+    def __init__(self, empty_room: EmptyRoom) -> None:
         self.present: bool | None = None
-        self.empty_sway = 0.0
-        """Some empty rooms have a rhythm of their own, such as a sleeper next door."""
-        self._unsigned_s = 0.0
-        self._still: deque[tuple[Floats, float, bool]] = deque(maxlen=round(LONGEST_LISTEN_S / HOP_S))
-        self._hops = self._recognised_hops = 0
+        self.reason = Reason.LISTENING
+        self.taught_empty: list[Remembered] = []
+        self._empty_room = empty_room
+        self._link: Link | None = None
+        self._stillness = Stillness()
+        self._signs: list[Sign] = []
+        self._in_doubt = False
+        """The band is as it was at a time when somebody may have been there."""
+        self._since_life_s = self._since_likely_s = self._recognised_s = self._moved_s = 0.0
 
-    def relink(self) -> None:
-        self._still.clear()
-
-    def update(self, sway: Floats, motion: MotionDetector, look: Look, hold_s: float) -> None:
-        self._hops += 1
-        self._recognised_hops = self._recognised_hops + 1 if look is Look.OCCUPIED else 0
-        if motion.moving:
-            self._still.clear()
-        elif motion.settled:
-            self._still.append((sway, motion.strength, look is Look.EMPTY))
-        if motion.moving or self._recognised_hops >= RECOGNISED_HOPS or self._alive():
-            self.present, self._unsigned_s = True, 0
-            return
-        self._unsigned_s += HOP_S
-        if self._unsigned_s > (hold_s if self.present else max(hold_s, LONGEST_LISTEN_S)):
-            self.present = False
-
-    def _alive(self) -> bool:
-        if self._hops % LISTEN_EVERY_HOPS or len(self._still) * HOP_S < SHORTEST_LISTEN_S:
-            return False
-        sways, strengths, looked_empty = map(np.array, zip(*self._still, strict=True))
-        if looked_empty.mean() > LOOKS_EMPTY and sway_power(sways) < OVER_EMPTY_SWAY * self.empty_sway:
-            return False
-        stir = strengths[-LISTEN_EVERY_HOPS:].max()
-        if self.present and stir > max(STIR_STRENGTH, STIR_OVER_USUAL * np.median(strengths)):
-            return True
+    def resume(self, seen: Evidence, blind_s: float) -> None:
+        """With the first evidence after a time without any, in which somebody may have come."""
+        brief = blind_s <= PRESENCE.brief_gap_s
         if self.present is False:
-            return breath_clarity(sways) > BREATH_ARRIVES
-        return breath_clarity(sways) > BREATH_STAYS or breath_clarity(sways, UNDER_SWAY) > BREATH_ARRIVES
+            known = self._known_on(seen.link)
+            sure = brief and any(each.shape.distance(seen.fingerprint) <= 1 for each in known)
+        else:
+            sure = brief or (self.present is True and blind_s <= PRESENCE.lifeless_s)
+        if not (sure and brief):
+            self._stillness = Stillness()
+        if not sure:
+            self.present, self._signs = None, []
+            self._since_life_s = self._since_likely_s = 0
+
+    def _known_on(self, link: Link) -> list[Remembered]:
+        return [*self._empty_room.on(link), *(each for each in self.taught_empty if each.link == link)]
+
+    def update(self, seen: Evidence, motion: MotionDetector, recognised: bool, hold_s: float) -> None:
+        self._since_life_s += HOP_S
+        self._since_likely_s += HOP_S
+        self._recognised_s = self._recognised_s + HOP_S if recognised else 0
+        if seen.link != self._link:
+            self._link, self._stillness = seen.link, Stillness()
+        if motion.moving:
+            self.present, self._in_doubt = True, False
+            self._moved_s += HOP_S
+            self._stillness, self._signs = Stillness(), []
+            self._since_life_s = self._since_likely_s = 0
+            return
+        # Until then, the tail of the last movement is still in the window.
+        if motion.still_s > SPAN_S:
+            self._stillness.add(seen)
+            if self._stillness.hops % LISTEN_EVERY_HOPS == 0:
+                self._listen(seen.link)
+        if motion.on:
+            self.present = True
+        elif self.present:
+            self._stay_or_leave(hold_s)
+        elif self.present is None:
+            self._settle(hold_s)
+
+    def _listen(self, link: Link) -> None:
+        stillness = self._stillness
+        shape = stillness.shape()
+        known = self._known_on(link)
+        listen = Listen(
+            shape,
+            latest_movement=max(list(stillness.movements)[-LISTEN_EVERY_HOPS:]),
+            usual_movement=float(np.median(stillness.movements)),
+            knows_empty=bool(known),
+            same_as=alike(known, shape),
+            recognised=self._recognised_s >= PRESENCE.recognised_s,
+        )
+        self._signs = signs_in(listen)
+        # Whoever was there before would not be in the very same pose after walking about.
+        walked = self._moved_s >= PRESENCE.shortest_walk_s
+        self._in_doubt = bool(listen.same_as and listen.same_as.may_be_somebody and not walked)
+        for sign in self._signs:
+            if sign.weight >= Weight.LIKELY:
+                self._since_likely_s = 0
+            if sign.weight is Weight.LIFE:
+                self._since_life_s = 0
+        if self.present:
+            return
+        self._moved_s = 0
+        if self._came_in_unseen(known):
+            self.present = True
+        elif stillness.seconds >= PRESENCE.shortest_listen_s:
+            self._learn(link, listen)
+
+    def _learn(self, link: Link, listen: Listen) -> None:
+        """A new shape is furniture only in a room that is clear, and has not lately shown life."""
+        lifeless = self.present is False and self._since_likely_s > PRESENCE.longest_listen_s
+        if lifeless or listen.same_as or not listen.knows_empty:
+            self._empty_room.learn(link, listen.shape, PRESENCE.listen_every_s, self.present is None)
+
+    def _came_in_unseen(self, known: list[Remembered]) -> bool:
+        """As over a restart. A rhythm alone may be next door, and a new shape alone a chair."""
+        changed = any(sign.reason in (Reason.ROOM_CHANGED, Reason.RECOGNISED) for sign in self._signs)
+        knows_empty = not all(each.may_be_somebody for each in known)
+        return knows_empty and changed and Sign(Weight.LIFE, Reason.BREATHING) in self._signs
+
+    def _reason_to_wait(self, hold_s: float) -> Reason | None:
+        if self._since_life_s > max(hold_s, PRESENCE.lifeless_s):
+            return None
+        if self._signs:
+            return self._signs[0].reason
+        return Reason.HOLD if self._since_likely_s <= hold_s else None
+
+    def _stay_or_leave(self, hold_s: float) -> None:
+        if reason := self._reason_to_wait(hold_s):
+            self.reason = reason
+        elif self._in_doubt:
+            self.present, self.reason = None, Reason.UNEXPLAINED_RHYTHM
+        else:
+            self.present, self.reason = False, Reason.QUIET
+
+    def _settle(self, hold_s: float) -> None:
+        """Nobody was seen coming in, so no sign makes the room occupied, but each keeps it unknown."""
+        reason = self._reason_to_wait(max(hold_s, PRESENCE.longest_listen_s))
+        if self._in_doubt or reason is Reason.BREATHING:
+            self.reason = Reason.UNEXPLAINED_RHYTHM
+        elif reason:
+            self.reason = Reason.LISTENING if reason is Reason.HOLD else reason
+        else:
+            self.present, self.reason = False, Reason.QUIET

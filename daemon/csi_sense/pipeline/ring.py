@@ -1,4 +1,4 @@
-"""The last two seconds of the followed link. Work on single packets is done once, on the way in."""
+"""The last two seconds of one link. Work on single packets is done once, on the way in."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense.pipeline.basis import Basis, Floats
+from csi_sense.pipeline.flicker import FlickerFilter
 from csi_sense.pipeline.hops import HOP_S
-from csi_sense.pipeline.links import Link, Packets
+from csi_sense.pipeline.links import LinkFrames
 
 SPAN_S = 2.0
 HOPS = round(SPAN_S / HOP_S)
@@ -24,22 +25,20 @@ class Stretch:
 
 
 class Ring:
-    def __init__(self) -> None:
-        # Every link is kept, so that the window is full at once when another one is followed.
-        self._heard: deque[dict[Link, Packets]] = deque(maxlen=HOPS)
-        self._followed: deque[Stretch | None] = deque(maxlen=HOPS)
-        self._link: Link | None = None
+    def __init__(self, basis: Basis) -> None:
+        self._basis = basis
+        self._flicker = FlickerFilter()
+        self._hops: deque[Stretch | None] = deque(maxlen=HOPS)
 
-    def push(self, heard: dict[Link, Packets], link: Link | None) -> None:
-        self._heard.append(heard)
-        if link != self._link:
-            self._link = link
-            self._followed.clear()
-        for hop in [heard] if self._followed else self._heard:
-            self._followed.append(_stretch(hop[link], link.basis) if link and link in hop else None)
+    def push(self, heard: LinkFrames | None) -> None:
+        if heard is None:
+            self._hops.append(None)
+            return
+        amplitude = self._flicker.mended(heard.amplitude.take(self._basis.live, axis=1))
+        self._hops.append(Stretch(heard.frames.time, amplitude @ self._basis.dct, amplitude.sum(axis=0)))
 
     def contents(self) -> Stretch | None:
-        stretches = [stretch for stretch in self._followed if stretch]
+        stretches = [stretch for stretch in self._hops if stretch]
         if not stretches:
             return None
         return Stretch(
@@ -47,9 +46,3 @@ class Ring:
             np.concatenate([stretch.coefficients for stretch in stretches]),
             np.add.reduce([stretch.amplitude_sum for stretch in stretches]),
         )
-
-
-def _stretch(packets: Packets, basis: Basis) -> Stretch:
-    amplitude = packets.amplitude.take(basis.live, axis=1)
-    amplitude *= len(basis.live) / amplitude.sum(axis=1, keepdims=True)
-    return Stretch(packets.frames.time, amplitude @ basis.ripples, amplitude.sum(axis=0))

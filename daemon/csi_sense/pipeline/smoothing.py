@@ -40,14 +40,20 @@ class Smoother:
         # The default labels cover everything. A user's may have none for a person who has gone still.
         ruled_out = (odds - possible).sum() if len(self._classes.taught) > 1 else 0
         chances = np.append(possible, ruled_out + possible.sum() * self._strangeness**STRANGENESS_POWER)
+        if not chances.any():
+            chances[-1] = 1
         chances /= chances.sum()
         if chances.max() > (SWITCH_ODDS if self._hops > MEMORY_HOPS else 1) * chances[self._choice]:
             self._choice = int(chances.argmax())
         return self._answers[self._choice], dict(zip(self._answers, chances.tolist(), strict=True))
 
     def _possible(self, label: str, context: Context) -> bool:
+        taught = label in self._classes.taught
         if label == EMPTY:
-            return not context.present
-        if label in self._classes.taught:
+            # Only a taught fingerprint can tell an empty room from a still person at a glance.
+            return context.present is False or (taught and context.present is None)
+        if taught:
             return True
-        return not context.moving and context.present is not False if label == STANDING else context.motion
+        if label == STANDING:
+            return context.present is True and not context.moving
+        return context.motion

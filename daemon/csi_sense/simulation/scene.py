@@ -18,7 +18,9 @@ Script = Sequence[tuple[str, float]]
 PIECE_S = 4.0
 CHANGE_S = 0.6
 """How long it takes to get from one posture to the next, or through the door."""
-FAN_HZ = 17.3
+FAN_GLIDE = 0.02
+"""How far a fan's speed wanders, as a share of it."""
+DOOR_ECHO = 0.1
 DECENT = Faults()
 
 
@@ -41,6 +43,8 @@ class Scene:
         """The share of the person's echo that arrives; about 0.1 for somebody in the next room."""
         self.fan = 0.0
         """The echo of each blade of a running fan, where a chest's is 0.8."""
+        self.fan_hz = 2.3
+        """Turns a second; it has three blades."""
         self._hub = np.append(self.room.somewhere(self.rng)[:2], 1.2)
         self._rate_hz, self._start, self._now = rate_hz, start, 0.0
         self._pose: Reals | None = None
@@ -53,6 +57,9 @@ class Scene:
     def rearrange(self, share: float) -> None:
         """Move the furniture: new echoes of this share of the signal's amplitude."""
         self.room.still = (self.room.still + share * self.room.scatter(self.rng)) / (1 + share**2) ** 0.5
+
+    def leave_door_open(self) -> None:
+        self.rearrange(DOOR_ECHO)
 
     def play(self, script: Script) -> Iterator[Frames]:
         for activity, seconds in script:
@@ -85,7 +92,8 @@ class Scene:
     def _blades(self, time: Reals) -> Channel | float:
         if not self.fan:
             return 0.0
-        angle = 2 * np.pi * (FAN_HZ * time[:, None] + np.arange(3) / 3)
+        turns = self.fan_hz * (time + FAN_GLIDE * 3 * np.sin(time / 3))
+        angle = 2 * np.pi * (turns[:, None] + np.arange(3) / 3)
         points = self._hub + 0.15 * np.stack([np.cos(angle), 0 * angle, np.sin(angle)], axis=2)
         return self.room.echoes(points, np.full(3, self.fan))
 

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.classes import EMPTY, STANDING
-from csi_sense.pipeline.motion import THRESHOLD
-from csi_sense.pipeline.observer import snapshots
+from csi_sense.pipeline.observer import evidence_in
 from csi_sense.simulation import ACTIVITIES, Scene
 from csi_sense.simulation.radios import Faults
 from csi_sense.simulation.wobble import log_uniform
@@ -23,6 +22,8 @@ from csi_sense_train.data.clips import Clip
 from csi_sense_train.data.variations import varied, with_body
 
 STILL = (EMPTY, STANDING, "sitting")
+CALM = 0.6
+"""Movement below which nobody moves."""
 TAKE_S = 7.0
 EVERY_HOPS = 3
 TAKES_A_ROOM = 10
@@ -66,7 +67,7 @@ class Corpus:
 
 
 def windows_in(batches: Iterable[Frames], every: int = EVERY_HOPS) -> list[Floats]:
-    return [seen.window for seen in snapshots(batches, every=every)]
+    return [seen.window for seen in evidence_in(batches, every=every)]
 
 
 def random_scene(rng: np.random.Generator) -> Scene:
@@ -94,18 +95,18 @@ def simulated_takes(number: int, rng: np.random.Generator) -> Iterator[Take]:
 
 def moments(clip: Clip, movement: NDArray[np.float64]) -> dict[str, NDArray[np.bool_]]:
     """Which windows show which label. A fall takes two seconds of twenty; the rest is a still person."""
-    calm = movement < 0.6 * THRESHOLD
+    calm = movement < CALM
     if clip.throughout:
         return {clip.label: np.ones_like(calm)}
     if clip.label in STILL:
         return {clip.label: calm}
     low, high = np.quantile(movement, [0.2, 0.95])
-    active = movement > max(0.4 * high, min(3 * low, 1.5 * THRESHOLD), 0.3 * THRESHOLD)
+    active = movement > max(0.4 * high, min(3 * low, 1.5), 0.3)
     return {clip.label: active, STANDING: calm & (movement < 0.2 * high)}
 
 
 def real_takes(clip: Clip, variations: int, rng: np.random.Generator) -> Iterator[Take]:
-    if not (plain := list(snapshots(clip.frames))):
+    if not (plain := list(evidence_in(clip.frames))):
         return
     movement = np.array([seen.movement for seen in plain])
     wanted, frames = moments(clip, movement), max(clip.frames, key=len)
@@ -118,7 +119,7 @@ def real_takes(clip: Clip, variations: int, rng: np.random.Generator) -> Iterato
             for start in range(0, len(chosen) if label == clip.label else 1, MOST_WINDOWS):
                 yield Take(label, f"{clip.room}-{clip.person}-{number}", chosen[start : start + MOST_WINDOWS])
     ends = np.array([seen.time for seen in plain])
-    yield from _bodies_in_the_quiet(clip, ends, movement < 0.6 * THRESHOLD, rng)
+    yield from _bodies_in_the_quiet(clip, ends, movement < CALM, rng)
 
 
 def _bodies_in_the_quiet(

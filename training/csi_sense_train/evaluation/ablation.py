@@ -10,7 +10,7 @@ import numpy as np
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline import Model
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.observer import snapshots
+from csi_sense.pipeline.observer import evidence_in
 from csi_sense_train import handmade
 from csi_sense_train.data.clips import Clip
 from csi_sense_train.data.public import is_held_out, public_clips
@@ -35,7 +35,7 @@ class HandMade(Model):
     def __init__(self, model: Model, calibration: Labelled) -> None:
         by_label: dict[str, list[Floats]] = {}
         for label, take in calibration:
-            by_label.setdefault(label, []).extend(seen.window for seen in snapshots(take))
+            by_label.setdefault(label, []).extend(seen.window for seen in evidence_in(take))
         variances = [handmade.features(np.array(windows)).var(axis=0) for windows in by_label.values()]
         self._scale = 1 / np.sqrt(np.mean(variances, axis=0) + 1e-4)
         self.classes, self.portable = model.classes, len(self._scale) - handmade.BAND_PARTS
@@ -47,7 +47,7 @@ class HandMade(Model):
 def _event(clip: Clip) -> tuple[str, list[Frames]]:
     """The seconds around the clip's strongest movement."""
     (frames,) = clip.frames
-    peak = max(snapshots(clip.frames), key=lambda seen: seen.movement).time - 1
+    peak = max(evidence_in(clip.frames), key=lambda seen: seen.movement).time - 1
     return clip.label, [frames[np.abs(frames.time - peak) < EVENT_S / 2]]
 
 

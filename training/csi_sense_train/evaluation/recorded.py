@@ -13,7 +13,7 @@ from csi_sense.capture.recordings import find_recordings
 from csi_sense.pipeline import Classes, Decision, Model
 from csi_sense.pipeline.classes import EMPTY, UNKNOWN
 from csi_sense.pipeline.hops import HOP_S
-from csi_sense.pipeline.presence import LONGEST_LISTEN_S
+from csi_sense.pipeline.tuning import PRESENCE
 from csi_sense_train.data.public import breathing_clips, is_held_out, public_clips
 from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, Confusion, commonest, decide, motion_events
 from csi_sense_train.evaluation.simulated import Figures
@@ -74,7 +74,7 @@ def still(model: Model, field: Path) -> Figures:
 
 def _presence(batches: Iterable[Frames], model: Model, classes: Classes | None = None) -> Figures:
     """Before it has listened for long enough, the pipeline cannot say absent, so that time is left out."""
-    decisions = decide(batches, model, classes)[round(LONGEST_LISTEN_S / HOP_S) :]
+    decisions = decide(batches, model, classes)[round(PRESENCE.longest_listen_s / HOP_S) :]
     shares = {name: np.mean([getattr(d, name) is True for d in decisions]) for name in ("presence", "motion")}
     return {"seconds": len(decisions) * HOP_S} | {
         name: round(float(share), 2) for name, share in shares.items()

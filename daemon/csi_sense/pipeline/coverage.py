@@ -1,0 +1,67 @@
+"""Whether a walk could have been seen, judged from when the packets came."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.reasons import Reason
+from csi_sense.pipeline.tuning import COVERAGE
+
+FEWEST_HZ = 10
+LONGEST_BUNCH_S = 0.02
+ADD_TRAFFIC = "add steady traffic with `csi-sense traffic`"
+
+
+def watched_intervals(time: Floats) -> Floats:
+    """The time from each packet to the next, or 0 where that is long enough to hide a step."""
+    intervals = np.maximum(time[1:] - time[:-1], 0)
+    return np.asarray(intervals * (intervals <= COVERAGE.longest_interval_s))
+
+
+def could_see_a_walk(time: Floats) -> bool:
+    """`time` is in seconds from the window's end."""
+    if len(time) < COVERAGE.fewest_packets or time[-1] < -COVERAGE.stale_after_s:
+        return False
+    return bool(watched_intervals(time).sum() >= COVERAGE.least_watched_s)
+
+
+@dataclass(frozen=True, slots=True)
+class Blindness:
+    reason: Reason
+    rate_hz: float = 0.0
+
+    @property
+    def advice(self) -> str | None:
+        """The cause and its fix, where packets come and their timing is at fault."""
+        rate = f"{self.rate_hz:.{int(self.rate_hz < 10)}f} packets a second"
+        return {
+            Reason.TOO_FEW_PACKETS: f"{rate} is too few to see a walk, which takes {FEWEST_HZ}; {ADD_TRAFFIC}",
+            Reason.BUNCHED_PACKETS: (
+                f"{rate} come in bunches, too far apart to see a walk; ping a device that does not sleep, "
+                "or turn off its Wi-Fi power saving"
+            ),
+            Reason.BURSTY_PACKETS: f"{rate} come in bursts, with pauses that hide a walk; {ADD_TRAFFIC}",
+        }.get(self.reason)
+
+    def as_dict(self) -> dict[str, str | None]:
+        return {"reason": self.reason.value, "advice": self.advice}
+
+
+def blindness_of(arrivals: Sequence[tuple[Floats, float]]) -> Blindness:
+    """From each blind hop's packet times, and its count of packets before thinning."""
+    seconds = len(arrivals) * HOP_S
+    count = sum(count for _, count in arrivals)
+    if not count:
+        return Blindness(Reason.NO_PACKETS)
+    if seconds < COVERAGE.warm_up_s:
+        return Blindness(Reason.WARMING_UP)
+    time = np.concatenate([time for time, _ in arrivals])
+    clusters = 1 + np.count_nonzero(np.diff(time) > COVERAGE.longest_interval_s)
+    rate_hz = count / seconds
+    if rate_hz < FEWEST_HZ:
+        return Blindness(Reason.TOO_FEW_PACKETS, rate_hz)
+    brief = watched_intervals(time).sum() / clusters < LONGEST_BUNCH_S
+    return Blindness(Reason.BUNCHED_PACKETS if brief else Reason.BURSTY_PACKETS, rate_hz)

@@ -1,0 +1,85 @@
+"""How much a body moves in one link's window. It needs no model and no labels.
+
+Each cue gives a power, in units of the threshold of motion. The weakest of those that the link allows counts.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.denoise import Signal
+from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.modes import without_faint_modes
+from csi_sense.pipeline.spectrum import HERTZ, Spectrum, spectrum_of
+from csi_sense.pipeline.tuning import MOVEMENT
+
+Cue = Callable[[Spectrum, float], float]
+"""From a spectrum and the link's noise power in a packet."""
+
+
+def _band(spectrum: Spectrum, low_hz: float, high_hz: float) -> NDArray[np.bool_]:
+    return (low_hz <= HERTZ) & (min(high_hz, spectrum.rate_hz / 2 + 0.25) >= HERTZ)
+
+
+def _without_lines(power: Floats) -> Floats:
+    """A running median. A fan's lines are thin wherever they glide to, and a body is broad."""
+    reach = MOVEMENT.line_width_hz
+    neighbours = (np.arange(len(power))[:, None] + np.arange(-reach, reach + 1)).clip(0, len(power) - 1)
+    return np.sort(power[neighbours])[:, reach]
+
+
+def doppler_power(spectrum: Spectrum, noise: float) -> float:
+    """A body crosses several wavelengths a second. Drift and breathing can be as strong, but are slower."""
+    floor = MOVEMENT.noise_margin * noise * spectrum.noise_gain + MOVEMENT.leakage * spectrum.power.max()
+    excess = _without_lines(spectrum.power - floor)
+    return float(excess[_band(spectrum, *MOVEMENT.body_band_hz)].sum()) / MOVEMENT.body_power
+
+
+def autocorrelation(spectrum: Spectrum, noise: float) -> float:
+    """However strong noise is, and however smooth across the band, it is white in time."""
+    whitened = float(spectrum.whitened[_band(spectrum, *MOVEMENT.correlated_band_hz)].mean())
+    excess = whitened * spectrum.white_noise / noise - 1
+    return excess * math.sqrt(spectrum.coefficients) / MOVEMENT.correlated_excess
+
+
+def aliased_power(spectrum: Spectrum, noise: float) -> float:
+    """Between slow packets a body is as white as noise, so only its smoothness across the band tells it."""
+    excess = spectrum.power - MOVEMENT.aliased_noise_margin * spectrum.rough_noise * spectrum.noise_gain
+    band = _band(spectrum, MOVEMENT.aliased_from_hz, math.inf)
+    return float(np.median(excess[band])) / MOVEMENT.aliased_power
+
+
+RESOLVED_CUES: tuple[Cue, ...] = (doppler_power, autocorrelation)
+ALIASED_CUES: tuple[Cue, ...] = (aliased_power,)
+
+
+class MovementMeter:
+    def __init__(self) -> None:
+        self._white_over_rough: deque[float] = deque(maxlen=round(MOVEMENT.noise_memory_s / HOP_S))
+
+    def measure(self, signal: Signal) -> float:
+        """An amplitude, which is 1 at the threshold of motion."""
+        spectrum = spectrum_of(signal)
+        self._white_over_rough.append(spectrum.white_noise / spectrum.rough_noise)
+        usual_noise = max(min(self._white_over_rough), 1) * spectrum.rough_noise
+        movement = _movement(spectrum, usual_noise)
+        if movement < MOVEMENT.second_look_from:
+            return movement
+        # Only a second look, since lining up modes that are not there makes steps out of a slow lean.
+        if (rows := without_faint_modes(signal.smooth, usual_noise)) is None:
+            return movement
+        return min(movement, _movement(spectrum_of(replace(signal, smooth=rows)), usual_noise))
+
+
+def _movement(spectrum: Spectrum, usual_noise: float) -> float:
+    # What is white in time is noise, unless it is far beyond the link's own: that is a body too fast for it.
+    noise = min(spectrum.white_noise, MOVEMENT.noise_over_usual * usual_noise)
+    cues = RESOLVED_CUES if spectrum.rate_hz >= MOVEMENT.resolved_from_hz else ALIASED_CUES
+    power = min(cue(spectrum, noise) for cue in cues)
+    still_going = min(spectrum.recent_share / MOVEMENT.recent_share, 1)
+    return math.sqrt(max(power, 0)) * still_going

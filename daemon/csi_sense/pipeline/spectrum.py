@@ -1,0 +1,92 @@
+"""The Doppler spectrum of a window, taken at the packets' own times."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csi_sense.pipeline.basis import Floats, squared_lengths
+from csi_sense.pipeline.coverage import watched_intervals
+from csi_sense.pipeline.denoise import Signal
+from csi_sense.pipeline.ring import SPAN_S
+from csi_sense.pipeline.tuning import MOVEMENT
+
+HERTZ = np.arange(1, 26, dtype=np.float32)
+DRIFT_TERMS = 5
+TAPER_PEAK_S = -0.35
+"""Late in the window, so that the start of a walk is seen soon."""
+_TAPER_TIME = np.linspace(-SPAN_S, 0, 81)
+_TAPER = np.sin(np.interp(_TAPER_TIME, [-SPAN_S - 0.02, TAPER_PEAK_S, 0.05], [0, np.pi / 2, np.pi]))
+_THIRD_DIFFERENCE_GAIN = 20
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Spectrum:
+    """Powers are summed over the smooth coefficients. Arrays have a value for each of HERTZ."""
+
+    coefficients: int
+    rate_hz: float
+    """Of evenly spaced packets that would tell as much: a bunch counts as one."""
+    power: Floats
+    """In each hertz."""
+    noise_gain: Floats
+    """What `power` would be for white noise of power 1 in each packet."""
+    whitened: Floats
+    """`power` over the white part's, with each pattern across the band weighed by how quiet it is."""
+    white_noise: float
+    """The power in a packet of what does not carry over to the next one."""
+    rough_noise: float
+    recent_share: float
+    """The power of change in the last moments, over that in the whole window."""
+
+
+def spectrum_of(signal: Signal) -> Spectrum:
+    time = signal.time
+    intervals = watched_intervals(time)
+    interval_s = max(float(intervals @ intervals) / (float(intervals.sum()) + 1e-9), 1e-3)
+    around = np.convolve(intervals, [0.5, 0.5]).clip(interval_s / 20, interval_s)
+    taper = np.interp(time, _TAPER_TIME, _TAPER)
+    weights = (taper * around).astype(np.float32)
+
+    drift = _drift_basis(time, weights)
+    turns = np.outer(2 * np.pi * HERTZ, time)
+    waves = np.concatenate([np.cos(turns), np.sin(turns)])
+    waves -= (waves * weights) @ drift @ drift.T
+    waves *= weights * np.float32(np.sqrt(2 / (weights @ taper)))
+    parts = waves @ signal.smooth
+    noise_gain = _by_hertz(squared_lengths(waves))
+
+    covariance = _white_covariance(signal.smooth, taper)
+    white_noise, size = float(np.trace(covariance)) + 1e-12, len(covariance)
+    # A window holds few packets for a covariance, so it is pulled towards a sphere.
+    inverse = np.linalg.inv(covariance + np.eye(size) * 0.3 * white_noise / size)
+    whitened = _by_hertz(np.einsum("ij,ij->i", parts @ inverse, parts)) / (size * noise_gain + 1e-12)
+
+    change = squared_lengths(signal.smooth - drift @ ((drift.T * weights) @ signal.smooth))
+    power = _by_hertz(squared_lengths(parts))
+    recent = _recent_share(signal, change, weights)
+    return Spectrum(size, 1 / interval_s, power, noise_gain, whitened, white_noise, signal.rough_noise, recent)
+
+
+def _by_hertz(cosines_then_sines: Floats) -> Floats:
+    return np.asarray(cosines_then_sines[: len(HERTZ)] + cosines_then_sines[len(HERTZ) :])
+
+
+def _drift_basis(time: Floats, weights: Floats) -> Floats:
+    """Polynomials, orthonormal under the weights. A breath is strong, and would leak into every frequency."""
+    centred = (2 * time - time[0] - time[-1]) / (time[-1] - time[0] + 1e-6)
+    powers = np.vander(centred.astype(np.float64), DRIFT_TERMS)
+    gram = (powers.T * weights) @ powers + 1e-12 * np.eye(DRIFT_TERMS)
+    return np.asarray(powers @ np.linalg.inv(np.linalg.cholesky(gram)).T, np.float32)
+
+
+def _white_covariance(rows: Floats, taper: Floats) -> Floats:
+    """Noise has no autocorrelation from packet to packet, so it alone survives repeated differencing."""
+    weights = taper[2:-1, None]
+    differences = (rows[3:] - rows[:-3] - 3 * (rows[2:-1] - rows[1:-2])) * weights
+    return np.asarray(differences.T @ differences / (_THIRD_DIFFERENCE_GAIN * np.square(weights).sum()))
+
+
+def _recent_share(signal: Signal, change: Floats, weights: Floats) -> float:
+    first = min(int(signal.time.searchsorted(signal.time[-1] - MOVEMENT.recent_s)), len(change) - 2)
+    recent = signal.smooth[first:] - signal.smooth[first:].mean(axis=0)
+    return float(np.vdot(recent, recent) / len(recent) / (change @ weights / weights.sum() + 1e-12))

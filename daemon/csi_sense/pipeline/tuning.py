@@ -1,0 +1,129 @@
+"""Every value that was chosen by measurement. docs/accuracy.md says on what.
+
+Amplitudes are shares of a packet's mean amplitude, and powers are their squares.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class LinkTuning:
+    memory_s: float = 5.0
+    """Over which a link's rate and steadiness are averaged."""
+    dead_after_s: float = 1.0
+    enough_rate_hz: float = 50.0
+    """A faster link is no better."""
+    steady_share: float = 0.6
+    """Of eighths of a second with a packet. Below it, being calibrated earns a link no preference."""
+    incumbent_lead: float = 2.0
+
+
+@dataclass(frozen=True)
+class CoverageTuning:
+    longest_interval_s: float = 0.16
+    """Beacons, at 0.1024, pass. Further apart, a walker cannot be told from a drift."""
+    least_watched_s: float = 0.9
+    stale_after_s: float = 0.6
+    fewest_packets: int = 10
+    bridged_s: float = 4.25
+    """The last decision stands for this long, so that a lost second or two do not blink a light."""
+    credit_a_second: float = 4.0
+    """Of that time, earned by each second of evidence. A link that is seldom seen through earns little."""
+    warm_up_s: float = 2.0
+    verdict_s: float = 10.0
+    """Over which the cause of blindness is judged."""
+
+
+@dataclass(frozen=True)
+class DenoiseTuning:
+    flicker_over_usual: float = 6.0
+    least_flicker: float = 0.1
+    flicker_memory_packets: int = 8
+    mode_over_usual: float = 8.0
+    """Of squared distances."""
+    most_modes: int = 12
+    most_faint_modes: int = 8
+    packets_a_faint_mode: int = 4
+    jump_over_left: float = 12.0
+    left_over_noise: float = 2.0
+    stray_over_usual: float = 16.0
+    """Of squared distances."""
+    ripple_over_noise: float = 3.0
+    most_ripples: int = 6
+    packets_a_ripple: int = 6
+    most_ripple_leak: float = 4.0
+    """Smooth power over rough. A pattern with more is a body."""
+
+
+@dataclass(frozen=True)
+class MovementTuning:
+    resolved_from_hz: float = 30.0
+    """The packet rate from which one packet's body resembles the next one's."""
+    body_band_hz: tuple[float, float] = (4.0, 25.0)
+    body_power: float = 4e-5
+    """In that band, at the threshold of motion."""
+    line_width_hz: int = 3
+    """Anything in the spectrum that is no wider is a machine."""
+    leakage: float = 0.01
+    """Of the strongest frequency into the others, since packets come unevenly."""
+    noise_margin: float = 1.2
+    correlated_band_hz: tuple[float, float] = (2.0, 12.0)
+    correlated_excess: float = 2.7
+    """Over the noise, for one smooth coefficient. Chance gives less the more there are."""
+    noise_memory_s: float = 60.0
+    noise_over_usual: float = 2.5
+    """White change beyond this is a body too fast for the packets."""
+    aliased_from_hz: float = 3.0
+    aliased_power: float = 1.6e-4
+    """In each hertz from there up, at the threshold of motion."""
+    aliased_noise_margin: float = 3.0
+    second_look_from: float = 0.25
+    """Of the threshold: the least that the highest sensitivity notices."""
+    recent_s: float = 0.6
+    recent_share: float = 0.3
+    """Of the window's change. With less in its last moments, the movement is over."""
+
+
+@dataclass(frozen=True)
+class MotionTuning:
+    goes_on_from: float = 0.55
+    """A share of the threshold, while a movement is unbroken."""
+    unbroken_s: float = 3.0
+    over_restless: float = 2.0
+    """The threshold in a room that was restless while calibrated empty, over its median movement."""
+    highest_threshold: float = 2.0
+
+
+@dataclass(frozen=True)
+class PresenceTuning:
+    lifeless_s: float = 540.0
+    """Without a sign of life, nothing else keeps a room occupied for longer."""
+    brief_gap_s: float = 10.0
+    shortest_walk_s: float = 5.0
+    shortest_listen_s: float = 20.0
+    longest_listen_s: float = 45.0
+    listen_every_s: float = 2.0
+    breath_band_hz: tuple[float, float] = (0.13, 0.55)
+    breath_clarity: float = 6.0
+    sure_breath_clarity: float = 9.0
+    breath_under_drift: float = 0.2
+    """A sitter's slow lean can outweigh the breath, so a sure rhythm may be this much weaker."""
+    over_empty_unrest: float = 2.0
+    """Some empty rooms have a rhythm of their own, such as a sleeper next door."""
+    stir_strength: float = 0.5
+    stir_over_usual: float = 4.0
+    same_shape: float = 0.012
+    """RMS of the band's log amplitude."""
+    scatter_allowed: float = 1.0
+    most_empty_shapes: int = 8
+    empty_memory_s: float = 600.0
+    longest_pose_s: float = 6 * 3600.0
+    recognised_s: float = 3.0
+
+
+LINKS = LinkTuning()
+COVERAGE = CoverageTuning()
+DENOISE = DenoiseTuning()
+MOVEMENT = MovementTuning()
+MOTION = MotionTuning()
+PRESENCE = PresenceTuning()
