@@ -78,3 +78,23 @@ def test_a_real_capture_splits_by_sender(captures):
     links = survey(read_csi(captures / "pi-20mhz-seven-senders.pcap"))
     assert {link.width_mhz for link in links} == {20}
     assert len({link.sender for link in links}) == 7
+
+
+def test_a_steady_slow_link_beats_a_wider_one_that_comes_in_bursts(model):
+    bursts = sent(2, "empty", 20, rate_hz=200, bins=256)
+    bursts = bursts[bursts.time % 2 < 0.5]
+    beacons, pipeline = sent(1, "empty", 20, rate_hz=10, bins=256), Pipeline(model)
+    pipeline.feed(on_the_air(beacons, bursts))
+    assert pipeline.link.sender == 1
+
+
+def test_a_dead_link_is_left_within_a_second_or_so(sense):
+    decisions = sense([on_the_air(sent(1, "empty", 20), sent(2, "walking", 6, rate_hz=20, start=1.8e9 + 20))])
+    assert next(decision.time for decision in decisions if decision.motion) < 1.8e9 + 21.6
+
+
+def test_edge_bins_that_come_and_go_make_no_second_link():
+    frames = sent(1, "empty")
+    csi = frames.csi()
+    csi[::2, [32 - 27, 32 + 27]] = 700
+    assert len(survey([Frames.from_csi(frames.time, csi)])) == 1

@@ -8,15 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from csi_sense.capture.frames import Frames, joined
+from csi_sense.capture.frames import Frames
 from csi_sense.pipeline import Pipeline, observe
 from csi_sense.simulation import Scene, simulate
-
-START = 1.8e9
-
-
-def whole(batches):
-    return next(joined(batches))
+from support.decisions import START, whole
 
 
 def shifted(frames, seconds):

@@ -148,3 +148,14 @@ def test_a_command_loads_nothing_heavy_that_it_does_not_need(words, heavy):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & set(heavy.split())
+
+
+def test_a_slow_link_is_unknown_everywhere_with_its_cause(start_daemon, broker):
+    daemon, heard = start_daemon(broker), broker.watch()
+    daemon.play(clip("empty", 8), speed=20)
+    heard.wait(f"{TOPICS}/motion", "OFF")
+    daemon.act("walking", speed=2, every=25)
+    for leaf, payload in UNKNOWN.items():
+        heard.wait(f"{TOPICS}/{leaf}", payload)
+    heard.wait(f"{TOPICS}/diagnostics", lambda text: "too few packets: add steady traffic" in text)
+    assert "packets a second is too few" in cli("status", *daemon.options).stdout

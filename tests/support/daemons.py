@@ -93,9 +93,9 @@ class Daemon:
             self.stream_time = frames.time[-1] + shift + 0.01
             yield
 
-    def act(self, activity, speed=5):
-        """Keep a simulated person at it in the background. None is silence."""
-        batches = activity and clip(activity)
+    def act(self, activity, speed=5, every=1):
+        """Keep a simulated person at it in the background. None is silence; `every` thins the packets."""
+        batches = activity and [frames[::every] for frames in clip(activity)]
         if self._player:
             self._done.set()
             self._player.join()

@@ -1,7 +1,10 @@
 """The whole way from recordings to a model, decided by one seed."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from itertools import repeat
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +24,7 @@ from csi_sense_train.method import Method
 from csi_sense_train.trainer import Budget, key_of, train
 
 LAYOUT = Layout(rooms=6, takes=7, shots=3)
-VARIATIONS = 3
+VARIATIONS = 2
 SAME_TO_THE_RADIO = {"sitting": STANDING}
 FOR_THE_DAEMON = "across-rooms+within-room+describe:4"
 
@@ -32,7 +35,7 @@ class Recipe:
     steps: int
     width: int | None
     rate: float
-    rooms: int = 1500
+    rooms: int = 500
     """Simulated ones."""
     seed: int = 0
 
@@ -48,11 +51,18 @@ SHIPPED = {
 
 
 def _takes(recipe: Recipe, clips: Sequence[Clip], variations: int) -> Iterator[Take]:
-    console = Console(stderr=True)
-    for number, clip in enumerate(track(clips, "Real recordings", console=console)):
-        yield from real_takes(clip, variations, np.random.default_rng([recipe.seed, 0, number]))
-    for number in track(range(recipe.rooms), "Simulated rooms", console=console):
-        yield from simulated_takes(number, np.random.default_rng([recipe.seed, 1, number]))
+    def generators(kind: int, count: int) -> list[np.random.Generator]:
+        return [np.random.default_rng([recipe.seed, kind, number]) for number in range(count)]
+
+    console, rooms = Console(stderr=True), recipe.rooms
+    # Spawned, since a fork would copy TensorFlow's threads' locks.
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        real = pool.map(real_takes, clips, repeat(variations), generators(0, len(clips)))
+        simulated = pool.map(simulated_takes, range(rooms), generators(1, rooms))
+        for takes in track(real, "Real recordings", len(clips), console=console):
+            yield from takes
+        for takes in track(simulated, "Simulated rooms", rooms, console=console):
+            yield from takes
 
 
 def _corpus(recipe: Recipe, clips: Sequence[Clip], variations: int, work: Path) -> Corpus:

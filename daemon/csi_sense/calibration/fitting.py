@@ -26,8 +26,8 @@ from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
 from csi_sense.pipeline.motion import threshold_for
 from csi_sense.pipeline.observer import evidence_in
-from csi_sense.pipeline.stillness import BandShape
 from csi_sense.pipeline.smoothing import Context, Smoother
+from csi_sense.pipeline.stillness import BandShape
 
 Examples = Mapping[str, Sequence[Example]]
 

@@ -13,6 +13,7 @@ from csi_sense.capture.samples import CHIP_PI, decode_samples
 
 HEADER_BYTES = 18
 DEFAULT_CHANSPEC = {64: 0xD024, 128: 0xD826, 256: 0xE02A}
+CHANNEL_6, BAND_5_GHZ = 0x1006, 0xC000
 MAGIC = 0x1111
 # A longer pause between frames is a gap or a clock step, not signal.
 LONGEST_PAUSE_S = 1.0
@@ -35,8 +36,9 @@ class Frames:
         csi: NDArray[np.complexfloating],
         sender: int = 0x02_00_00_00_00_01,
         frame_control: ArrayLike = 0x88,
+        chanspec: int | None = None,
     ) -> Frames:
-        """Encode `csi` (a row a frame, in frequency order) as a Pi would send it."""
+        """Encode `csi` (a row a frame, in frequency order) as a Pi would send it, by default at 5 GHz."""
         count, bins = csi.shape
         payloads = np.zeros((count, HEADER_BYTES + 4 * bins), np.uint8)
         payloads[:, :3] = 0x11, 0x11, 256 - 50
@@ -44,7 +46,7 @@ class Frames:
         payloads[:, 4:10] = list(sender.to_bytes(6))
         words = payloads.view("<i2")
         words[:, 5] = np.arange(count) << 4
-        words[:, 7:9] = np.array([DEFAULT_CHANSPEC[bins], CHIP_PI], "<u2").view("<i2")
+        words[:, 7:9] = np.array([chanspec or DEFAULT_CHANSPEC[bins], CHIP_PI], "<u2").view("<i2")
         pairs = np.ascontiguousarray(np.fft.ifftshift(csi, axes=1), np.complex64).view(np.float32)
         words[:, 9:] = np.clip(np.rint(pairs), -8192, 8191)
         return cls(time, payloads)

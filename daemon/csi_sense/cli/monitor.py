@@ -64,6 +64,7 @@ def view(status: dict[str, Any], title: str = "", levels: Iterable[float | None]
         "activity": activity,
         "motion": on_off(decision.get("motion")),
         "presence": on_off(decision.get("presence")),
+        "reason": decision.get("reason"),
         "movement": "".join(" " if x is None else LEVELS[round(min(x, 1) * 7)] for x in levels),
         "link": f"{link['sender']}, {link['band']}" if link else "no usable packets: run `csi-sense doctor`",
         "packets": f"{health['packet_rate']:.0f} a second, {health['frames_dropped']:,} dropped",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -26,9 +27,39 @@ from csi_sense.cli.common import (
 )
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Decision, Pipeline, load_model
+from csi_sense.pipeline.coverage import FAULTS, Blindness
 from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.reasons import Reason
 from csi_sense.service.config import Config, load_config
 from csi_sense.service.identity import alias_of
+
+
+@dataclass
+class _Summary:
+    activities: Counter[str] = field(default_factory=Counter)
+    blind: Counter[Reason] = field(default_factory=Counter)
+
+    def add(self, decision: Decision) -> None:
+        if decision.motion is None:
+            self.blind[decision.reason] += 1
+        else:
+            self.activities[decision.activity] += 1
+
+    def shares(self) -> str:
+        return ", ".join(
+            f"{label} {n / self.activities.total():.0%}" for label, n in self.activities.most_common()
+        )
+
+    def why_unknown(self, frames: int, skipped: dict[str, int]) -> str | None:
+        hops = self.activities.total() + self.blind.total()
+        if fault := max(
+            self.blind.keys() & FAULTS.keys(), key=lambda reason: self.blind[reason], default=None
+        ):
+            why = Blindness(fault, (frames - sum(skipped.values())) / (hops * HOP_S)).explained()
+            return f"unknown for {self.blind.total() / hops:.0%} of the time: {why}"
+        if not self.activities:
+            return f"no decision, as that takes 2 s of usable signal (frames skipped: {counted(skipped)})"
+        return None
 
 
 def command(
@@ -57,20 +88,19 @@ def command(
             pipeline, tally = Pipeline(network, classes, settings.sensing, alias), Tally()
             decisions = (d for frames in read_csi(path, tally, progress) for d in pipeline.feed(frames))
             try:
-                shown = (_printed_as_json if as_json else _printed_on_change)(path, decisions)
-                activities = Counter(decision.activity for decision in shown if decision.motion is not None)
+                summary = _Summary()
+                for decision in (_printed_as_json if as_json else _printed_on_change)(path, decisions):
+                    summary.add(decision)
             except CsiSenseError as error:
                 say(f"csi-sense: {error}")
                 failed = True
                 continue
-            if activities and not as_json:
-                shares = (f"{label} {n / activities.total():.0%}" for label, n in activities.most_common())
-                print(f"{'in all':>10}  {', '.join(shares)}")
+            if summary.activities and not as_json:
+                print(f"{'in all':>10}  {summary.shares()}")
             if tally.cut_off:
                 say(f"{path}: cut off inside a packet; its {tally.frames:,} whole frames were used")
-            if not activities:
-                skipped = counted(pipeline.health()["skipped"])
-                say(f"{path}: no decision, as that takes 2 s of usable signal (frames skipped: {skipped})")
+            if remark := summary.why_unknown(tally.frames, pipeline.health()["skipped"]):
+                say(f"{path}: {remark}")
     if failed:
         raise typer.Exit(1)
 
@@ -86,8 +116,9 @@ def _printed_on_change(path: Path, decisions: Iterator[Decision]) -> Iterator[De
     for decision in decisions:
         if start is None:
             start = decision.time - HOP_S
-            print(f"{path}\n{'time':>10}  {'motion':9}{'presence':10}activity")
-        if (state := (decision.motion, decision.presence, decision.activity)) != shown:
+            print(f"{path}\n{'time':>10}  {'motion':9}{'presence':10}{'activity':14}reason")
+        if (state := (decision.motion, decision.presence, decision.activity, decision.reason)) != shown:
             shown = state
-            print(f"{decision.time - start:8.2f} s  {on_off(state[0]):9}{on_off(state[1]):10}{state[2]}")
+            switches = f"{on_off(decision.motion):9}{on_off(decision.presence):10}"
+            print(f"{decision.time - start:8.2f} s  {switches}{decision.activity:13} {decision.reason}")
         yield decision

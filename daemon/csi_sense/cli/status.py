@@ -40,6 +40,7 @@ def _fields(status: dict[str, Any]) -> dict[str, object]:
             "activity": f"{decision['activity']} ({decision['confidence']:.0%})",
             "motion": on_off(decision["motion"]),
             "presence": on_off(decision["presence"]),
+            "reason": decision["reason"],
             "signal": f"{health['packet_rate']:.0f} packets/s from {sender} ({pinned})",
         }
     else:

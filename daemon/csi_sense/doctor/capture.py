@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from csi_sense.capture.files import read_csi
-from csi_sense.capture.frames import Frames, first_seconds
+from csi_sense.capture.frames import first_seconds
 from csi_sense.capture.packets import Tally
 from csi_sense.doctor.findings import Remark, Step
 from csi_sense.doctor.reception import Reception
@@ -22,18 +22,17 @@ class Capture(Reception):
     def __init__(self, path: Path, config: Config) -> None:
         super().__init__(config.sensing.sender)
         self._path, self._config = path, config
-        self._batches: list[Frames] = []
 
     def steps(self) -> list[Step]:
         return [self.file, *self.reception_steps(), self.model]
 
     def file(self) -> str | Remark:
         tally = Tally()
-        self._batches = list(first_seconds(read_csi(self._path, tally), JUDGED_S))
-        pauses = np.diff(np.concatenate([frames.time for frames in self._batches]))
+        batches = list(first_seconds(read_csi(self._path, tally), JUDGED_S))
+        pauses = np.diff(np.concatenate([frames.time for frames in batches]))
         # Clock steps are no time at all, but a quiet channel's long pauses are.
         seconds = max(float(pauses.clip(0, SILENCE_S).sum()), HOP_S)
-        self.hear(self._batches, seconds)
+        self.hear(batches, seconds)
         found = f"{len(pauses) + 1:,} frames in {'the first ' * (seconds >= JUDGED_S)}{seconds:.1f} s"
         return Remark(f"{found}, then cut off inside a packet") if tally.cut_off else found
 

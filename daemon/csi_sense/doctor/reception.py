@@ -1,16 +1,17 @@
 """The steps that judge frames, whether they were just heard or come from a file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from csi_sense.capture.frames import Frames
 from csi_sense.doctor.findings import Remark, Step
 from csi_sense.errors import CsiSenseError
 from csi_sense.names import format_address
-from csi_sense.pipeline.links import MIN_RATE_HZ
+from csi_sense.pipeline.coverage import ADD_TRAFFIC
+from csi_sense.pipeline.observer import timing_fault
 from csi_sense.radio.senders import Sender, senders
 
 GOOD_RATE_HZ = 40
-MORE_TRAFFIC = "add traffic with `csi-sense traffic`"
 
 
 class Reception:
@@ -19,9 +20,10 @@ class Reception:
     def __init__(self, pinned: int | None) -> None:
         self._pinned = pinned
         self._heard: dict[int, Sender] = {}
+        self._batches: Sequence[Frames] = []
 
     def hear(self, batches: Sequence[Frames], seconds: float) -> None:
-        self._heard = senders(batches, seconds)
+        self._batches, self._heard = batches, senders(batches, seconds)
 
     def reception_steps(self) -> list[Step]:
         return [self.link, self.packet_rate, self.live_band]
@@ -50,10 +52,10 @@ class Reception:
 
     def packet_rate(self) -> str | Remark:
         found = f"{self._sender.rate_hz:.0f} usable frames a second"
-        if self._sender.rate_hz < MIN_RATE_HZ:
-            raise CsiSenseError(f"{found} are too few to sense with: {MORE_TRAFFIC}")
+        if fault := timing_fault(self._batches, self._sender.link.sender):
+            raise CsiSenseError(replace(fault, rate_hz=self._sender.rate_hz).explained())
         if self._sender.rate_hz < GOOD_RATE_HZ:
-            return Remark(f"{found} blur quick movement: {MORE_TRAFFIC}")
+            return Remark(f"{found} blur quick movement: {ADD_TRAFFIC}")
         return found
 
     def live_band(self) -> str | Remark:

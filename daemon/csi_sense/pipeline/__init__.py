@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from csi_sense.pipeline.model import load_model as load_model
     from csi_sense.pipeline.observer import Observation as Observation
     from csi_sense.pipeline.observer import observe as observe
-    from csi_sense.pipeline.streaming import Pipeline as Pipeline
     from csi_sense.pipeline.settings import Sensing as Sensing
+    from csi_sense.pipeline.streaming import Pipeline as Pipeline
 else:
     _HOMES = {
         "DEFAULT_LABELS": "classes",

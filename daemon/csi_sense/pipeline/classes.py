@@ -69,18 +69,25 @@ class Classes:
     sharpness: float = 1.0
     """Scales evidence so that confidence matches how often held-out calibration time was right."""
 
-    def match(self, embedding: Floats, fingerprint: Floats | None) -> Match:
+    @property
+    def names_stillness(self) -> bool:
+        """Whether a window without motion can be anything but what presence makes it."""
+        return any(label != EMPTY for label in self.taught)
+
+    def match(self, embedding: Floats | None, fingerprint: Floats | None) -> Match:
         """Without a fingerprint, as on another link, only the kind of movement counts."""
-        movement = self.cues[MOVEMENT]
-        distances = movement.distances(embedding)
-        evidence = _evidence(MOVEMENT, distances)
-        strangeness = float((distances / movement.spread).min()) / UNKNOWN_BEYOND
+        evidence, strangeness = np.zeros(len(self.labels)), 0.0
+        if embedding is not None:
+            movement = self.cues[MOVEMENT]
+            distances = movement.distances(embedding)
+            evidence = _evidence(MOVEMENT, distances)
+            strangeness = float((distances / movement.spread).min()) / UNKNOWN_BEYOND
         if fingerprint is None or SHAPE not in self.cues:
             return Match(self.sharpness * evidence, strangeness, None)
         seen = {name: self.cues[name].distances(fingerprint) for name in (SHAPE, DETAIL)}
         fits = {name: _fit(seen[name] / self.cues[name].spread) for name in seen}
         by_fingerprint = np.sum([fits[name] * _evidence(name, seen[name]) for name in seen], axis=0)
-        if PLACE in self.cues:
+        if PLACE in self.cues and embedding is not None:
             by_place = _evidence(PLACE, self.cues[PLACE].distances(embedding))
             evidence += by_fingerprint + max(fits.values()) * by_place
         fit = min(fits.values())
@@ -102,7 +109,8 @@ class Classes:
             "labels": np.array(self.labels, str),
             "taught": np.array(self.taught, str),
             "link": np.array(astuple(self.link) if self.link else (), np.int64),
-            "scalars": np.array([self.threshold, self.sharpness]),
+            "threshold": np.array(self.threshold),
+            "sharpness": np.array(self.sharpness),
         }
 
     @classmethod
@@ -112,7 +120,7 @@ class Classes:
         labels, taught, link = (tuple(arrays[name].tolist()) for name in ("labels", "taught", "link"))
         if len(cues[MOVEMENT].starts) != len(labels) or len(link) not in (0, len(fields(Link))):
             raise ValueError("the arrays do not belong together")
-        threshold, sharpness = arrays["scalars"].tolist()
+        threshold, sharpness = (float(arrays[name]) if taught else 1.0 for name in ("threshold", "sharpness"))
         empty_shape = None
         if f"{EMPTY}.fingerprint" in arrays:
             fingerprint, *numbers = (arrays[f"{EMPTY}.{f.name}"] for f in fields(BandShape))

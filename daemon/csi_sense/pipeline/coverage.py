@@ -13,12 +13,27 @@ from csi_sense.pipeline.tuning import COVERAGE
 FEWEST_HZ = 10
 LONGEST_BUNCH_S = 0.02
 ADD_TRAFFIC = "add steady traffic with `csi-sense traffic`"
+FAULTS = {
+    Reason.TOO_FEW_PACKETS: (f"is too few to see a walk, which takes {FEWEST_HZ}", ADD_TRAFFIC),
+    Reason.BUNCHED_PACKETS: (
+        "come in bunches too far apart to see a walk",
+        "ping a device that does not sleep, or turn off its Wi-Fi power saving",
+    ),
+    Reason.BURSTY_PACKETS: ("come in bursts, with pauses that hide a walk", ADD_TRAFFIC),
+}
+"""The cause and the fix."""
 
 
 def watched_intervals(time: Floats) -> Floats:
     """The time from each packet to the next, or 0 where that is long enough to hide a step."""
     intervals = np.maximum(time[1:] - time[:-1], 0)
     return np.asarray(intervals * (intervals <= COVERAGE.longest_interval_s))
+
+
+def usual_interval(time: Floats) -> float:
+    """Between evenly spaced packets that would tell as much: a bunch counts as one."""
+    intervals = watched_intervals(time)
+    return max(float(intervals @ intervals) / (float(intervals.sum()) + 1e-9), 1e-3)
 
 
 def could_see_a_walk(time: Floats) -> bool:
@@ -34,20 +49,18 @@ class Blindness:
     rate_hz: float = 0.0
 
     @property
-    def advice(self) -> str | None:
-        """The cause and its fix, where packets come and their timing is at fault."""
-        rate = f"{self.rate_hz:.{int(self.rate_hz < 10)}f} packets a second"
-        return {
-            Reason.TOO_FEW_PACKETS: f"{rate} is too few to see a walk, which takes {FEWEST_HZ}; {ADD_TRAFFIC}",
-            Reason.BUNCHED_PACKETS: (
-                f"{rate} come in bunches, too far apart to see a walk; ping a device that does not sleep, "
-                "or turn off its Wi-Fi power saving"
-            ),
-            Reason.BURSTY_PACKETS: f"{rate} come in bursts, with pauses that hide a walk; {ADD_TRAFFIC}",
-        }.get(self.reason)
+    def fix(self) -> str | None:
+        """Where packets come, and their timing is at fault."""
+        return FAULTS[self.reason][1] if self.reason in FAULTS else None
 
-    def as_dict(self) -> dict[str, str | None]:
-        return {"reason": self.reason.value, "advice": self.advice}
+    def explained(self) -> str:
+        if self.reason not in FAULTS:
+            return self.reason.value
+        cause, fix = FAULTS[self.reason]
+        return f"{self.rate_hz:.{int(self.rate_hz < FEWEST_HZ)}f} packets a second {cause}; {fix}"
+
+    def as_dict(self) -> dict[str, str]:
+        return {"reason": self.reason.value, "explained": self.explained()}
 
 
 def blindness_of(arrivals: Sequence[tuple[Floats, float]]) -> Blindness:

@@ -30,11 +30,13 @@ class EmptyRoom:
     def __init__(self) -> None:
         self._remembered: list[Remembered] = []
         """The last seen is last."""
+        self.changes = 0
 
     def on(self, link: Link) -> list[Remembered]:
         return [each for each in self._remembered if each.link == link]
 
     def learn(self, link: Link, shape: BandShape, seconds: float, doubtful: bool) -> None:
+        self.changes += 1
         if known := alike(self.on(link), shape):
             self._remembered.remove(known)
             total_s = known.seconds + seconds

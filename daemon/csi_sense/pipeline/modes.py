@@ -61,19 +61,21 @@ def without_modes(rows: Floats) -> Floats:
     return np.asarray(rows - members @ weights[: len(founders)].astype(np.float32))
 
 
-def without_faint_modes(rows: Floats, noise: float) -> Floats | None:
-    """Modes too near for one packet to tell apart still show as a few fixed points, with jumps between.
-
-    None where the rows are not like that, or more than noise is left.
-    """
+def without_faint_modes(rows: Floats, noise: float) -> Floats:
+    """Modes too near for one packet to tell apart still show as a few fixed points, with jumps between."""
     rows = rows - rows.mean(axis=0)
     points = rows @ np.linalg.eigh(rows.T @ rows)[1][:, -FAINT_MODE_AXES:]
     members = _clusters(points, min(DENOISE.most_faint_modes, len(rows) // DENOISE.packets_a_faint_mode))
+    # A few packets astray are the peaks of a brief movement, not a mode.
+    sizes = members.sum(axis=0)
+    rare = sizes < DENOISE.fewest_in_a_mode
+    members[:, sizes.argmax()] += members[:, rare].sum(axis=1)
+    members = members[:, ~rare]
     averaging = members / np.maximum(members.sum(axis=0), 1)
     left = float(squared_lengths(points - members @ (averaging.T @ points)).mean())
     jumps = squared_lengths(points[1:] - points[:-1])[(members[1:] != members[:-1]).any(axis=1)]
     if left > DENOISE.left_over_noise * noise or jumps.sum() <= DENOISE.jump_over_left * left * len(jumps):
-        return None
+        return rows
     return np.asarray(rows - members @ (averaging.T @ rows))
 
 

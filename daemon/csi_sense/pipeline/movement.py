@@ -4,17 +4,16 @@ Each cue gives a power, in units of the threshold of motion. The weakest of thos
 """
 
 import math
+import statistics
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.denoise import Signal
+from csi_sense.pipeline.denoise import Signal, denoised_further
 from csi_sense.pipeline.hops import HOP_S
-from csi_sense.pipeline.modes import without_faint_modes
 from csi_sense.pipeline.spectrum import HERTZ, Spectrum, spectrum_of
 from csi_sense.pipeline.tuning import MOVEMENT
 
@@ -29,8 +28,8 @@ def _band(spectrum: Spectrum, low_hz: float, high_hz: float) -> NDArray[np.bool_
 def _without_lines(power: Floats) -> Floats:
     """A running median. A fan's lines are thin wherever they glide to, and a body is broad."""
     reach = MOVEMENT.line_width_hz
-    neighbours = (np.arange(len(power))[:, None] + np.arange(-reach, reach + 1)).clip(0, len(power) - 1)
-    return np.sort(power[neighbours])[:, reach]
+    neighbours = np.arange(len(power))[:, None] + np.arange(-reach, reach + 1)
+    return np.sort(power.take(neighbours, mode="clip"))[:, reach]
 
 
 def doppler_power(spectrum: Spectrum, noise: float) -> float:
@@ -51,7 +50,7 @@ def aliased_power(spectrum: Spectrum, noise: float) -> float:
     """Between slow packets a body is as white as noise, so only its smoothness across the band tells it."""
     excess = spectrum.power - MOVEMENT.aliased_noise_margin * spectrum.rough_noise * spectrum.noise_gain
     band = _band(spectrum, MOVEMENT.aliased_from_hz, math.inf)
-    return float(np.median(excess[band])) / MOVEMENT.aliased_power
+    return statistics.median(excess[band].tolist()) / MOVEMENT.aliased_power
 
 
 RESOLVED_CUES: tuple[Cue, ...] = (doppler_power, autocorrelation)
@@ -68,12 +67,10 @@ class MovementMeter:
         self._white_over_rough.append(spectrum.white_noise / spectrum.rough_noise)
         usual_noise = max(min(self._white_over_rough), 1) * spectrum.rough_noise
         movement = _movement(spectrum, usual_noise)
-        if movement < MOVEMENT.second_look_from:
+        least, most = MOVEMENT.second_look
+        if not least < movement < most or doppler_power(spectrum, spectrum.white_noise) > most**2:
             return movement
-        # Only a second look, since lining up modes that are not there makes steps out of a slow lean.
-        if (rows := without_faint_modes(signal.smooth, usual_noise)) is None:
-            return movement
-        return min(movement, _movement(spectrum_of(replace(signal, smooth=rows)), usual_noise))
+        return min(movement, _movement(spectrum_of(denoised_further(signal, usual_noise)), usual_noise))
 
 
 def _movement(spectrum: Spectrum, usual_noise: float) -> float:

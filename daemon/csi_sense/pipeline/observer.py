@@ -12,6 +12,7 @@ from csi_sense.pipeline.coverage import Blindness, blindness_of
 from csi_sense.pipeline.hops import HOP_S, Hop, all_hops
 from csi_sense.pipeline.links import Link, LinkFrames, LinkTracker, split
 from csi_sense.pipeline.model import Model
+from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.ring import HOPS
 from csi_sense.pipeline.sensor import Evidence, LinkSensor
 from csi_sense.pipeline.tuning import COVERAGE, LINKS
@@ -76,6 +77,22 @@ def evidence_in(batches: Iterable[Frames], sender: int | None = None, every: int
         observer.push(hop, sender)
         if number % every == 0 and (seen := observer.measure()):
             yield seen
+
+
+def timing_fault(batches: Iterable[Frames], sender: int | None = None) -> Blindness | None:
+    """What keeps the link blind for most of a recording, if its timing does."""
+    observer, hops, seen = Observer(), 0, 0
+    faults: dict[Reason, list[Blindness]] = {}
+    for hop in all_hops(batches):
+        observer.push(hop, sender)
+        hops += 1
+        if observer.measure():
+            seen += 1
+        elif (blindness := observer.blindness(COVERAGE.verdict_s)).fix:
+            faults.setdefault(blindness.reason, []).append(blindness)
+    if not faults or 2 * seen > hops - HOPS:
+        return None
+    return max(faults.values(), key=len)[-1]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

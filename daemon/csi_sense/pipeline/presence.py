@@ -1,6 +1,6 @@
 """Presence as a visit: somebody comes in by moving, and is there until the room is as it was."""
 
-import numpy as np
+import statistics
 
 from csi_sense.pipeline.empty_room import EmptyRoom, Remembered, alike
 from csi_sense.pipeline.hops import HOP_S
@@ -77,7 +77,7 @@ class PresenceTracker:
         listen = Listen(
             shape,
             latest_movement=max(list(stillness.movements)[-LISTEN_EVERY_HOPS:]),
-            usual_movement=float(np.median(stillness.movements)),
+            usual_movement=statistics.median(stillness.movements),
             knows_empty=bool(known),
             same_as=alike(known, shape),
             recognised=self._recognised_s >= PRESENCE.recognised_s,
@@ -94,7 +94,7 @@ class PresenceTracker:
         if self.present:
             return
         self._moved_s = 0
-        if self._came_in_unseen(known):
+        if self._came_in_unseen(listen, known):
             self.present = True
         elif stillness.seconds >= PRESENCE.shortest_listen_s:
             self._learn(link, listen)
@@ -105,11 +105,11 @@ class PresenceTracker:
         if lifeless or listen.same_as or not listen.knows_empty:
             self._empty_room.learn(link, listen.shape, PRESENCE.listen_every_s, self.present is None)
 
-    def _came_in_unseen(self, known: list[Remembered]) -> bool:
+    def _came_in_unseen(self, listen: Listen, known: list[Remembered]) -> bool:
         """As over a restart. A rhythm alone may be next door, and a new shape alone a chair."""
-        changed = any(sign.reason in (Reason.ROOM_CHANGED, Reason.RECOGNISED) for sign in self._signs)
         knows_empty = not all(each.may_be_somebody for each in known)
-        return knows_empty and changed and Sign(Weight.LIFE, Reason.BREATHING) in self._signs
+        breathes = listen.shape.breath_clarity >= PRESENCE.arriving_breath_clarity
+        return knows_empty and listen.same_as is None and breathes
 
     def _reason_to_wait(self, hold_s: float) -> Reason | None:
         if self._since_life_s > max(hold_s, PRESENCE.lifeless_s):

@@ -1,5 +1,7 @@
 """The second half of the pipeline: a room weighs the evidence and decides."""
 
+from collections.abc import Callable
+
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.classes import UNKNOWN, Classes
 from csi_sense.pipeline.decisions import Decision
@@ -17,7 +19,14 @@ AGED_BELOW = 0.4
 
 
 class Room:
-    def __init__(self, empty_room: EmptyRoom, classes: Classes, calibrated_link: Link | None) -> None:
+    def __init__(
+        self,
+        embed: Callable[[Evidence], Floats],
+        empty_room: EmptyRoom,
+        classes: Classes,
+        calibrated_link: Link | None,
+    ) -> None:
+        self._embed = embed
         self._motion = MotionDetector()
         self._presence = PresenceTracker(empty_room)
         self.use(classes, calibrated_link)
@@ -39,10 +48,11 @@ class Room:
         self._presence.resume(seen, blind_s)
         self._smoother = Smoother(self._classes)
 
-    def decide(self, seen: Evidence, embedding: Floats, sensing: Sensing) -> Decision:
+    def decide(self, seen: Evidence, sensing: Sensing) -> Decision:
         classes, motion, presence = self._classes, self._motion, self._presence
         calibrated = seen.link == self.calibrated_link
         motion.update(seen.movement / (classes.threshold if calibrated else 1), sensing)
+        embedding = self._embed(seen) if motion.on or classes.names_stillness else None
         match = classes.match(embedding, seen.fingerprint if calibrated else None)
         if match.fit is not None:
             self._remember_fit(match.fit)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csi_sense.pipeline.basis import Floats, squared_lengths
-from csi_sense.pipeline.coverage import watched_intervals
+from csi_sense.pipeline.coverage import usual_interval, watched_intervals
 from csi_sense.pipeline.denoise import Signal
 from csi_sense.pipeline.ring import SPAN_S
 from csi_sense.pipeline.tuning import MOVEMENT
@@ -25,7 +25,6 @@ class Spectrum:
 
     coefficients: int
     rate_hz: float
-    """Of evenly spaced packets that would tell as much: a bunch counts as one."""
     power: Floats
     """In each hertz."""
     noise_gain: Floats
@@ -41,9 +40,8 @@ class Spectrum:
 
 def spectrum_of(signal: Signal) -> Spectrum:
     time = signal.time
-    intervals = watched_intervals(time)
-    interval_s = max(float(intervals @ intervals) / (float(intervals.sum()) + 1e-9), 1e-3)
-    around = np.convolve(intervals, [0.5, 0.5]).clip(interval_s / 20, interval_s)
+    interval_s = usual_interval(time)
+    around = np.convolve(watched_intervals(time), [0.5, 0.5]).clip(interval_s / 20, interval_s)
     taper = np.interp(time, _TAPER_TIME, _TAPER)
     weights = (taper * around).astype(np.float32)
 
@@ -64,7 +62,9 @@ def spectrum_of(signal: Signal) -> Spectrum:
     change = squared_lengths(signal.smooth - drift @ ((drift.T * weights) @ signal.smooth))
     power = _by_hertz(squared_lengths(parts))
     recent = _recent_share(signal, change, weights)
-    return Spectrum(size, 1 / interval_s, power, noise_gain, whitened, white_noise, signal.rough_noise, recent)
+    return Spectrum(
+        size, 1 / interval_s, power, noise_gain, whitened, white_noise, signal.rough_noise, recent
+    )
 
 
 def _by_hertz(cosines_then_sines: Floats) -> Floats:

@@ -12,6 +12,7 @@ from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.sensor import Evidence
 from csi_sense.pipeline.tuning import PRESENCE
 
+BREATH_COEFFICIENTS = 10
 _POINTS = 256
 _HERTZ = np.fft.rfftfreq(_POINTS, HOP_S)
 _AROUND_BREATHS = (_HERTZ >= 0.1) & (_HERTZ <= 0.7)
@@ -50,12 +51,21 @@ class BandShape:
         return offset / float(np.hypot(PRESENCE.same_shape, PRESENCE.scatter_allowed * self.scatter))
 
 
+def _whitened(slow_changes: Floats) -> Floats:
+    """Weighs down the patterns across the band that change at other rates than a breath's."""
+    lag = 2
+    echo = 2 * math.cos(2 * math.pi * math.sqrt(math.prod(PRESENCE.breath_band_hz)) * lag * HOP_S)
+    others = slow_changes[2 * lag :] + slow_changes[: -2 * lag] - echo * slow_changes[lag:-lag]
+    power, patterns = np.linalg.eigh(others.T @ others)
+    return np.asarray(slow_changes @ patterns / np.sqrt(power + 0.1 * power.mean() + 1e-20))
+
+
 def breath_clarity(slow_changes: Floats) -> float:
     """How far the strongest rhythm at breathing rates stands above the rates around it."""
     seconds = len(slow_changes) * HOP_S
     if seconds < PRESENCE.shortest_listen_s:
         return 0.0
-    slow_changes = slow_changes[-_POINTS:]
+    slow_changes = _whitened(slow_changes[-_POINTS:, :BREATH_COEFFICIENTS])
     taper = np.sqrt(np.hanning(len(slow_changes) + 2)[1:-1, None])
     spectra = np.fft.rfft((slow_changes - slow_changes.mean(axis=0)) * taper, _POINTS, axis=0)
     power = np.square(np.abs(spectra)).sum(axis=1) + 1e-20
@@ -64,7 +74,7 @@ def breath_clarity(slow_changes: Floats) -> float:
     peak = breaths[power[breaths].argmax()]
     # Noise is flat before the slow change's filter and drift is flat after it. A breath stands out both ways.
     views = power, power / _SLOW_CHANGE_RESPONSE
-    clarity = min(float(view[peak] / np.median(view[_AROUND_BREATHS])) for view in views)
+    clarity = min(float(view[peak] / middle(view[_AROUND_BREATHS])) for view in views)
     over_drift = float(power[peak] / power[_DRIFT].max())
     clarity *= min(over_drift / PRESENCE.breath_under_drift, 1) ** 2
     # Chance makes higher peaks in a short listen.

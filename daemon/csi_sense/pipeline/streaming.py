@@ -5,7 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from csi_sense.capture.frames import Frames
+from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.classes import Classes
 from csi_sense.pipeline.coverage import Blindness
 from csi_sense.pipeline.decisions import Decision
@@ -43,7 +46,7 @@ class Pipeline:
         self._observer = Observer()
         self._observer.tracker.is_preferred = self._is_calibrated
         self._classes = classes or model.classes
-        self._room = Room(empty_room or EmptyRoom(), self._classes, self._calibrated_link())
+        self._room = Room(self._embed, empty_room or EmptyRoom(), self._classes, self._calibrated_link())
         self._last: Decision | None = None
         """The last that rested on evidence."""
         self._unseen_s = 0.0
@@ -91,6 +94,9 @@ class Pipeline:
             "calibration": {"state": state, "fit": fit and round(fit, 2)},
         }
 
+    def _embed(self, seen: Evidence) -> Floats:
+        return np.asarray(self._model.embed(seen.window[None])[0])
+
     def _as_recorded(self, link: Link) -> Link:
         return replace(link, sender=self._alias(link.sender)) if self._alias else link
 
@@ -117,6 +123,5 @@ class Pipeline:
             self._room.resume(seen, max(seen.time - self._last.time, 0))
         self.blindness, self._unseen_s = None, 0
         self._credit_s = min(self._credit_s + COVERAGE.credit_a_second * HOP_S, COVERAGE.bridged_s)
-        embedding = self._model.embed(seen.window[None])[0]
-        self._last = self._room.decide(seen, embedding, self.sensing)
+        self._last = self._room.decide(seen, self.sensing)
         return self._last

@@ -37,22 +37,26 @@ class CoverageTuning:
 @dataclass(frozen=True)
 class DenoiseTuning:
     flicker_over_usual: float = 6.0
-    least_flicker: float = 0.1
+    least_flicker: float = 0.2
     flicker_memory_packets: int = 8
     mode_over_usual: float = 8.0
     """Of squared distances."""
     most_modes: int = 12
     most_faint_modes: int = 8
     packets_a_faint_mode: int = 4
+    fewest_in_a_mode: int = 3
     jump_over_left: float = 12.0
-    left_over_noise: float = 2.0
+    left_over_noise: float = 3.0
     stray_over_usual: float = 16.0
     """Of squared distances."""
     ripple_over_noise: float = 3.0
     most_ripples: int = 6
     packets_a_ripple: int = 6
-    most_ripple_leak: float = 4.0
+    most_ripple_leak: float = 20.0
     """Smooth power over rough. A pattern with more is a body."""
+    slow_ripple_lags: int = 12
+    """In a window."""
+    most_slow_ripple_leak: float = 2.0
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class MovementTuning:
     resolved_from_hz: float = 30.0
     """The packet rate from which one packet's body resembles the next one's."""
     body_band_hz: tuple[float, float] = (4.0, 25.0)
-    body_power: float = 4e-5
+    body_power: float = 3e-5
     """In that band, at the threshold of motion."""
     line_width_hz: int = 3
     """Anything in the spectrum that is no wider is a machine."""
@@ -77,8 +81,8 @@ class MovementTuning:
     aliased_power: float = 1.6e-4
     """In each hertz from there up, at the threshold of motion."""
     aliased_noise_margin: float = 3.0
-    second_look_from: float = 0.25
-    """Of the threshold: the least that the highest sensitivity notices."""
+    second_look: tuple[float, float] = (0.25, 4.0)
+    """The movements that get one: those that a setting can make the threshold."""
     recent_s: float = 0.6
     recent_share: float = 0.3
     """Of the window's change. With less in its last moments, the movement is over."""
@@ -86,7 +90,7 @@ class MovementTuning:
 
 @dataclass(frozen=True)
 class MotionTuning:
-    goes_on_from: float = 0.55
+    goes_on_from: float = 0.45
     """A share of the threshold, while a movement is unbroken."""
     unbroken_s: float = 3.0
     over_restless: float = 2.0
@@ -104,17 +108,19 @@ class PresenceTuning:
     longest_listen_s: float = 45.0
     listen_every_s: float = 2.0
     breath_band_hz: tuple[float, float] = (0.13, 0.55)
-    breath_clarity: float = 6.0
-    sure_breath_clarity: float = 9.0
+    breath_clarity: float = 4.5
+    sure_breath_clarity: float = 6.5
+    arriving_breath_clarity: float = 12.0
+    """To believe in somebody who was not seen coming in."""
     breath_under_drift: float = 0.2
     """A sitter's slow lean can outweigh the breath, so a sure rhythm may be this much weaker."""
     over_empty_unrest: float = 2.0
     """Some empty rooms have a rhythm of their own, such as a sleeper next door."""
     stir_strength: float = 0.5
     stir_over_usual: float = 4.0
-    same_shape: float = 0.012
+    same_shape: float = 0.009
     """RMS of the band's log amplitude."""
-    scatter_allowed: float = 1.0
+    scatter_allowed: float = 1.5
     most_empty_shapes: int = 8
     empty_memory_s: float = 600.0
     longest_pose_s: float = 6 * 3600.0

@@ -14,6 +14,7 @@ import zmq
 
 from csi_sense.calibration.progress import DEFAULT_DELAY_S, DEFAULT_SECONDS, Change, Progress
 from csi_sense.errors import CsiSenseError
+from csi_sense.pipeline.reasons import Reason
 from csi_sense.service.addresses import CONTROL, address, socket_path
 
 if TYPE_CHECKING:
@@ -141,6 +142,8 @@ def why_no_signal(status: dict[str, Any]) -> str:
         cause = f"no CSI packets have arrived on {status['source']}"
     elif health["silent_s"] > 3:
         cause = f"no CSI packets have arrived on {status['source']} for {health['silent_s']:.0f} s"
+    elif (blind := health["blind"]) and blind["reason"] not in (Reason.NO_PACKETS, Reason.WARMING_UP):
+        cause = blind["explained"]
     else:
         cause = "CSI arrives, but too little is usable" + (
             f" from the pinned sender {sender}" if sender else ""

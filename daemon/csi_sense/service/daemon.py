@@ -23,6 +23,7 @@ from csi_sense.names import format_address
 from csi_sense.pipeline import Decision, Model, Pipeline, load_model
 from csi_sense.service.config import Config
 from csi_sense.service.control import ControlServer
+from csi_sense.service.empty_room_file import EmptyRoomFile
 from csi_sense.service.identity import Identity
 from csi_sense.service.jobs import Jobs
 from csi_sense.service.notify import Notifier
@@ -82,7 +83,10 @@ class Daemon:
         self._saved = SavedState(config.state_dir, config.sensing)
         self._profile = ProfileWatch(config.profile, self._model)
         self._profile.reload()
-        self._pipeline = Pipeline(self._model, self._profile.classes, self._saved.sensing, identity.alias)
+        self._empty_room = EmptyRoomFile(config.state_dir)
+        self._pipeline = Pipeline(
+            self._model, self._profile.classes, self._saved.sensing, identity.alias, self._empty_room.room
+        )
 
         context: zmq.Context[Any] = zmq.Context()
         stack.callback(context.destroy, linger=0)
@@ -121,6 +125,7 @@ class Daemon:
             self._changed = False
         self._notifier.send("STOPPING=1")
         self._saved.save(early=True)
+        self._empty_room.save(early=True)
 
     def _serve_next(self, timeout_s: float) -> None:
         """One turn for each source that is ready, so that a flood of frames starves nobody."""
@@ -181,6 +186,7 @@ class Daemon:
         self._jobs.attend()
         self._follow_profile()
         self._saved.save()
+        self._empty_room.save()
         self._notifier.ping()
 
     def answer(self, request: dict[str, Any], takes: bytes = b"") -> dict[str, Any]:
@@ -232,7 +238,11 @@ class Daemon:
 
     def _health(self) -> dict[str, Any]:
         health, capture = self._pipeline.health(), self._capture
-        problems = (capture.problem, self._model_problem, self._profile.problem, self._saved.problem)
+        blind = self._pipeline.blindness
+        # Without the rate, since Home Assistant stores every change of a problem.
+        timing = blind and blind.fix and f"{blind.reason}: {blind.fix}"
+        stores = self._profile.problem, self._saved.problem, self._empty_room.problem
+        problems = (capture.problem, timing, self._model_problem, *stores)
         return {
             "frames_received": capture.received,
             "frames_dropped": capture.dropped,

@@ -29,14 +29,16 @@ class Manner:
     wave: float = 0.0
     reach: float = 0.0
     shift: float = 0.0
-    """How far the trunk travels in one movement, repeated after a rest."""
+    """How far the trunk travels in one movement, after which it rests."""
     rising: bool = False
+    lift: float = 0.0
+    """How far one limb is raised, again and again."""
 
 
 MANNERS = {
     "standing": Manner(sway=0.003),
     "sitting": Manner(sway=0.0006, lowered=0.4),
-    "walking": Manner(speed=0.9, beat_hz=0.9),
+    "walking": Manner(speed=1.05, beat_hz=0.9),
     "running": Manner(speed=2.0, beat_hz=1.4, hop=0.04),
     "jumping": Manner(sway=0.03, beat_hz=1.3, hop=0.25),
     "squatting": Manner(sway=0.01, beat_hz=0.45, dip=0.45),
@@ -46,6 +48,8 @@ MANNERS = {
     "fidgeting": Manner(sway=0.003, lowered=0.4, reach=0.05),
     "sitting-down": Manner(beat_hz=0.7, shift=0.5),
     "standing-up": Manner(beat_hz=0.7, shift=0.5, rising=True),
+    "falling": Manner(beat_hz=1.1, shift=1.0),
+    "exercising": Manner(sway=0.012, beat_hz=0.65, lift=0.6),
 }
 ACTIVITIES = ("empty", *MANNERS)
 
@@ -64,6 +68,7 @@ class Act:
         self._pace, self._breath_pace = Wobble(rng, 0.05, 0.3), Wobble(rng, 0.01, 0.06)
         self._breath_hz, self._breath_m = rng.uniform(0.17, 0.35), rng.uniform(0.002, 0.005)
         self._wave = rng.normal(size=(2, 3)) * [[0.6], [0.6 * rng.integers(2)]]
+        self._limb = rng.integers(3, len(PARTS)) if usual.lift else 0
 
     def spot(self, time: Reals) -> Reals:
         """Where the feet are and which way the person faces, at seconds from the start."""
@@ -84,8 +89,12 @@ class Act:
         body[:, HANDS] += (manner.wave + manner.hop / 2) * beat[:, None, None] * self._wave
         if manner.reach:
             body[:, HANDS] += manner.reach * self._reach(time).reshape(-1, 2, 3)
+        if manner.lift:
+            raised = manner.lift * np.maximum(1 + 1.3 * beat, 0)[:, None] / 2.3 * self._wave[0]
+            body[:, self._limb] += raised
+            body[:, TRUNK] -= 0.08 * raised[:, None]
         if manner.shift:
-            body[:, TRUNK] += manner.shift * _sinking(beats / 2, manner.rising)[:, None]
+            body[:, TRUNK] += manner.shift * _sinking(np.maximum(beats, 0) / 2, manner.rising)[:, None]
         x, y, facing = self.spot(time).T
         plan = (body[..., 0] + 1j * body[..., 1]) * np.exp(1j * facing)[:, None] + (x + 1j * y)[:, None]
         return np.stack([plan.real, plan.imag, body[..., 2]], axis=2)
@@ -93,10 +102,8 @@ class Act:
 
 def _sinking(cycles: Reals, rising: bool) -> Reals:
     """Down and back into a chair, leaning forward on the way. Rising starts fast, and sinking ends so."""
-    done = np.minimum(cycles % 1 * 1.6, 1)
+    done = np.minimum(cycles * 1.6, 1)
     done = (1 - np.cos(np.pi * (1 - done if rising else done) ** 1.5)) / 2
-    # Alternate movements retrace the path, so that the body never jumps.
-    done = np.where(cycles // 1 % 2, 1 - done, done)
     return np.stack([0.5 * np.sin(np.pi * done) - 0.6 * done, 0 * done, -done], axis=1)
 
 

@@ -109,7 +109,7 @@ class Receiver:
         turns = np.outer(own.uniform(1, 6, SMOOTH_SHAPES), np.pi * bins / len(lit))
         self._smooth_shapes = np.cos(turns + own.uniform(0, 7, (SMOOTH_SHAPES, 1)))
 
-    def hear(self, channel: Channel, time: Reals, start: float) -> Frames:
+    def hear(self, channel: Channel, time: Reals, start: float, chanspec: int | None) -> Frames:
         rng, faults, count = self._rng, self.faults, len(time)
         states = self._ripple.states(time, faults.dwell_s)
         drift = (faults.drift * self._drift(time) @ self._drift_shapes).astype(np.float32)
@@ -122,12 +122,14 @@ class Receiver:
         noise = rng.standard_normal((count, 2 * len(self._lit)), np.float32).view(np.complex64)
         gain = np.exp(faults.gain_jumps * rng.integers(-1, 2, count) + 2j * np.pi * rng.random(count))
         csi = (channel * shape + noise * (faults.noise / 2**0.5)) * (FULL_SCALE * gain[:, None]).astype("c8")
-        return Frames.from_csi(start + time, csi, self.sender)
+        return Frames.from_csi(start + time, csi, self.sender, chanspec=chanspec)
 
     def _smooth_troubles(self, time: Reals) -> Reals:
         faults, weights = self.faults, np.zeros((len(time), SMOOTH_SHAPES))
         if faults.smooth_noise:
             weights += faults.smooth_noise * self._rng.standard_normal(weights.shape) * [1.2, 0.6, 0.4]
         if faults.patterns:
-            weights[np.arange(len(time)), self._pattern.states(time, faults.pattern_dwell_s)] += faults.patterns
+            weights[np.arange(len(time)), self._pattern.states(time, faults.pattern_dwell_s)] += (
+                faults.patterns
+            )
         return np.asarray(1 + weights @ self._smooth_shapes)

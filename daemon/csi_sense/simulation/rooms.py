@@ -12,13 +12,16 @@ LIGHT_M_S = 3e8
 TAP_M = 0.5
 TAPS = 128
 ROUTES = 14
+SHADOW_REACH_M = 0.4
+SHADOW = 0.5
+"""What a chest takes from a route that it stands in."""
 
 
 class Room:
     def __init__(self, rng: np.random.Generator, bins: int) -> None:
         size = rng.uniform([3, 3, 2.4], [8, 6, 3])
         self.floor = size[:2]
-        self._wavelength_m = 0.123 if bins == 64 and rng.random() < 0.6 else 0.057
+        self.at_2_ghz = bins == 64 and rng.random() < 0.6
         ends = rng.uniform(0.05, 0.95, (2, 3)) * size
         ends[:, 0] = rng.uniform([0.02, 0.7], [0.3, 0.98]) * size[0]
         lengths = np.arange(TAPS) * TAP_M
@@ -33,10 +36,12 @@ class Room:
         self.still /= np.sqrt(np.mean(np.abs(self.still) ** 2))
         # A body is lit by the sender and its mirror images, and heard likewise, some echoes arriving late.
         self._ends = np.array([[_mirrored(end, size, rng, route) for route in range(ROUTES)] for end in ends])
+        self._straight_m = np.linalg.norm(self._ends[0] - self._ends[1], axis=1)
         late_m = rng.exponential(decay_m, ROUTES) * (np.arange(ROUTES) > ROUTES // 2)
         self._late_m = late_m
         self._gains = np.exp(2j * np.pi * rng.random(ROUTES) - late_m / decay_m / 2) * 0.6
         self._gains[0] /= 0.6
+        self._shadows = SHADOW * self._gains * (self._direct_m / self._straight_m)
         self._gains *= 0.13 * (self._direct_m + 1) * rng.uniform(0.8, 1.6)
 
     def somewhere(self, rng: np.random.Generator) -> Reals:
@@ -50,10 +55,20 @@ class Room:
 
     def echoes(self, points: Reals, strength: Reals) -> Channel:
         """What reflecting points (frame, point, xyz) add to each frame."""
-        legs = np.sqrt(np.square(points[:, :, None, None] - self._ends).sum(axis=-1))
-        length = legs.sum(axis=2) + self._late_m
-        echo = np.exp(-2j * np.pi * length / self._wavelength_m) * self._gains
-        echo *= strength[..., None] / (legs + 0.5).prod(axis=2)
+        ends = self._ends.reshape(-1, 3)
+        squares = (
+            np.square(points).sum(axis=-1)[..., None] - 2 * points @ ends.T + np.square(ends).sum(axis=1)
+        )
+        out, back = np.split(np.sqrt(np.maximum(squares, 0)), 2, axis=-1)
+        length = out + back + self._late_m
+        wavelength_m = 0.123 if self.at_2_ghz else 0.057
+        phase = (length * (-2 * np.pi / wavelength_m)).astype(np.float32)
+        echo = (np.cos(phase) + 1j * np.sin(phase)) * self._gains
+        echo /= (out + 0.5) * (back + 0.5)
+        # A body also shades the routes that it comes near. That slow change rules the spectra of real walks.
+        detour_m = out + back - self._straight_m
+        echo -= self._shadows / (1 + detour_m / SHADOW_REACH_M) ** 2
+        echo *= strength[..., None]
         tap, share = np.divmod(np.minimum(length / TAP_M, TAPS - 1.001), 1)
         cell = (tap.astype(np.intp) + TAPS * np.arange(len(points))[:, None, None]).ravel()
         taps = np.zeros(len(points) * TAPS, np.complex128)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from csi_sense.capture.frames import Frames
+from csi_sense.capture.frames import CHANNEL_6, Frames
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline.bands import shapes
 from csi_sense.simulation.bodies import ACTIVITIES, ECHO, Act
@@ -38,6 +38,7 @@ class Scene:
         self.rng = np.random.default_rng(seed)
         self.room = Room(self.rng, bins)
         self.receiver = Receiver(shapes(bins)[-2 if legacy else -1].live, faults, self.rng)
+        self.chanspec = CHANNEL_6 if self.room.at_2_ghz else None
         self._spot = self.room.somewhere(self.rng)
         self.wall = 1.0
         """The share of the person's echo that arrives; about 0.1 for somebody in the next room."""
@@ -73,7 +74,7 @@ class Scene:
                 time = arrivals(began + begin, began + end, self._rate_hz, self.receiver.faults, self.rng)
                 if len(time):
                     channel = self.room.still + self._person(act, time - began) + self._blades(time)
-                    yield self.receiver.hear(channel, time, self._start)
+                    yield self.receiver.hear(channel, time, self._start, self.chanspec)
             self._now, self._cut, last = began + seconds, False, np.array([float(seconds)])
             self._spot, self._pose = (act.spot(last)[0], act.points(last)[0]) if act else (self._spot, None)
 

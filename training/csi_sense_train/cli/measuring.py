@@ -87,9 +87,9 @@ def study(
     from csi_sense.pipeline import load_model
 
     with needing_extra("train"):
-        from csi_sense_train.evaluation import ablation, recorded, simulated
+        from csi_sense_train.evaluation import ablation, nights, recorded, simulated
     network = load_model(model)
-    real = [name for name in names if not hasattr(simulated, name)]
+    real = [name for name in names if not (hasattr(simulated, name) or hasattr(nights, name))]
     if real and not (field and (field / "scored").is_dir()):
         raise CsiSenseError(
             f"{real[0]} needs real recordings: name the folder that holds scored/ with --field"
@@ -98,7 +98,7 @@ def study(
         if name in real:
             figures = getattr(ablation if name is Study.ABLATION else recorded, name)(network, field)
         else:
-            figures = getattr(simulated, name)(network)
+            figures = getattr(nights if hasattr(nights, name) else simulated, name)(network)
         typer.echo(json.dumps({name: figures}))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.capture.frames import Frames
+from csi_sense.capture.frames import CHANNEL_6, Frames
 from csi_sense.capture.recordings import Recording, find_recordings
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline.bands import shapes
@@ -26,12 +26,14 @@ class Clip:
     """The label is true of every moment, not just of an event somewhere in the clip."""
 
 
-def frames_of(time: NDArray[np.float64], amplitude: NDArray[np.floating]) -> Frames:
+def frames_of(
+    time: NDArray[np.float64], amplitude: NDArray[np.floating], chanspec: int = CHANNEL_6
+) -> Frames:
     """The 52 live amplitudes of a 20 MHz link, in frequency order, as Nexmon frames."""
     csi = np.zeros((len(time), 64), np.complex64)
     level = np.maximum(amplitude.mean(axis=1, keepdims=True), 1e-9)
     csi[:, shapes(64)[0].live] = amplitude * (USUAL_AMPLITUDE / level)
-    return Frames.from_csi(time, csi)
+    return Frames.from_csi(time, csi, chanspec=chanspec)
 
 
 def usable_frames(recording: Recording) -> list[Frames]:

@@ -8,6 +8,7 @@ import csiread
 import numpy as np
 from scipy import ndimage
 
+from csi_sense.capture.frames import DEFAULT_CHANSPEC
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_label
 from csi_sense_train.data.clips import frames_of
@@ -38,7 +39,11 @@ def read_dat(path: Path) -> Signal:
     csi = csi[:, np.abs(csi).any(axis=(0, 2))]
     time = np.unwrap(reader.timestamp_low.astype(np.float64), period=CLOCK_WRAP) / 1e6
     spread = ndimage.zoom(np.abs(csi), (1, 1, 52 / csi.shape[2]), order=1, mode="nearest")
-    return Signal(time, csi, [frames_of(time, spread[:, antenna]) for antenna in range(csi.shape[1])])
+    return Signal(
+        time,
+        csi,
+        [frames_of(time, spread[:, antenna], DEFAULT_CHANSPEC[64]) for antenna in range(csi.shape[1])],
+    )
 
 
 def intel_measurements(folder: Path) -> Iterator[Measurement]:

@@ -12,6 +12,7 @@ from csi_sense.pipeline import Classes, Decision, Model, Pipeline
 from csi_sense.pipeline.classes import EMPTY, UNKNOWN
 from csi_sense.simulation import Scene
 from csi_sense.simulation.radios import Faults
+from csi_sense.simulation.wobble import log_uniform
 from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, decide, motion_events
 
 Figures = dict[str, Any]
@@ -22,20 +23,13 @@ TAUGHT = (EMPTY, "sitting", "walking", "waving")
 
 
 def troubled_rooms(count: int, rates_hz: Sequence[float] = (100,)) -> Iterator[Scene]:
-    """Each has its own mix of gain jumps, hopping, drift, strays, bursts and gaps."""
+    """Each has its own mix of gain jumps, ripples, antenna patterns, smooth noise, flicker, drift, strays, bursts and gaps."""
     for number in range(count):
         faults = Faults.random(np.random.default_rng(FIRST_SEED + number))
-        bins = (256, 64, 256, 128)[number % 4]
+        bins = (64, 256, 64, 128)[number % 4]
         yield Scene(
             FIRST_SEED + number, rates_hz[number % len(rates_hz)], bins, faults, START, number % 3 == 0
         )
-
-
-def _changing_senders(scene: Scene, seconds: float, senders: int = 3) -> Iterator[Frames]:
-    for _ in range(senders):
-        yield from scene.play([(EMPTY, seconds / senders)])
-        scene.receiver.sender += 1
-        scene.rearrange(10)
 
 
 def _share(decisions: Sequence[Decision], key: str, value: object) -> float:
@@ -52,25 +46,16 @@ def _false_events(runs: Sequence[Sequence[Decision]]) -> Figures:
     }
 
 
-def quiet(model: Model, hours: float = 8, rooms: int = 32) -> Figures:
-    """Motion events in empty rooms with every receiver fault."""
-    scenes = troubled_rooms(rooms, (100, 50, 100, 25, 12))
-    runs = [decide(_changing_senders(scene, hours * 3600 / rooms), model) for scene in scenes]
-    settled = [decision for run in runs for decision in run[240:]]
-    return _false_events(runs) | {"present_after_the_first_minute": _share(settled, "presence", True)}
-
-
 def nuisances(model: Model, rooms: int = 12) -> Figures:
     """A fan in the room, and a walker behind a wall that takes 10 dB each way."""
     fans, walls = [], []
     for scene in troubled_rooms(rooms):
-        scene.fan = 0.15
+        scene.fan, scene.fan_hz = 0.15, log_uniform(scene.rng, 2, 20)
         fans.append(decide(scene.play([(EMPTY, 240)]), model))
         scene.fan, scene.wall = 0, 0.1
         walls.append(decide(scene.play([("walking", 60)]), model))
     return {
-        "fan_first_two_minutes": _false_events([run[:480] for run in fans]),
-        "fan_later": _false_events([run[520:] for run in fans]),
+        "fan": _false_events(fans),
         "behind_a_wall": _false_events(walls),
     }
 
@@ -90,33 +75,6 @@ def walks(model: Model, rooms: int = 40, seconds: float = 180) -> Figures:
         "median_delay_s": round(median(delays), 2),
         "slowest_s": round(max(delays), 2),
         "walks_that_were_one_event": events.count(1),
-    }
-
-
-def _sitting(scene: Scene, model: Model, seconds: float) -> Figures:
-    pipeline, decisions, restarted = Pipeline(model), [], False
-    came, left = START + 8, START + 8 + seconds
-    for frames in scene.play([("walking", 8), ("sitting", seconds), ("walking", 5), (EMPTY, 120)]):
-        if not restarted and frames.time[0] > came + seconds / 2:
-            pipeline, restarted = Pipeline(model), True
-        decisions += pipeline.feed(frames)
-    last_not_clear = max(decision.time for decision in decisions if decision.presence is not False)
-    return {
-        "decisions_absent": sum(d.presence is False for d in decisions if came < d.time < left),
-        "clear_after_s": round(last_not_clear - (left + 5), 1),
-    }
-
-
-def sitter(model: Model, hours: float = 8, rooms: int = 24) -> Figures:
-    """A person sits still, the daemon restarts halfway, and the person leaves."""
-    troubled = [_sitting(scene, model, 300) for scene in troubled_rooms(rooms)]
-    return {
-        "decent_link": {"hours": hours, **_sitting(Scene(FIRST_SEED, start=START), model, hours * 3600)},
-        "troubled_links_five_minutes_each": {
-            "rooms": rooms,
-            "never_absent": sum(not run["decisions_absent"] for run in troubled),
-            "clear_within_a_minute": sum(run["clear_after_s"] <= 60 for run in troubled),
-        },
     }
 
 

@@ -44,7 +44,7 @@ function healthFields({ health, mqtt, sensing }) {
 }
 
 function show({ status = null, problem }) {
-  const silence = status && !status.signal && "No usable packets. Run csi-sense doctor on the Pi.";
+  const silence = status && !status.signal && `No usable packets (${status.health.blind.explained}). Run csi-sense doctor on the Pi.`;
   tell("problem", problem || silence || "");
   $("problem").hidden = !$("problem").textContent;
   showNow(status);
