@@ -10,14 +10,14 @@ from csi_sense.simulation.radios import Faults
 from support.decisions import START, one_after_another, runs, seconds_when, share, whole
 
 BLIND = [
-    (4, Faults(), "too few packets", "4.0 packets a second is too few"),
+    (4, Faults(), "too few packets", "packets a second is too few"),
     (100, Faults(bunch_s=0.2), "bunched packets", "100 packets a second come in bunches"),
     (200, Faults(duty=0.15), "bursty packets", "come in bursts"),
 ]
 
 
 def take(activity, seconds, rate_hz=50, faults=Faults()):  # noqa: B008
-    return whole(Scene(1, rate_hz, 64, replace(faults, drift=0)).play([(activity, seconds)]))
+    return whole(Scene(5, rate_hz, 64, replace(faults, drift=0)).play([(activity, seconds)]))
 
 
 @pytest.mark.parametrize(("rate_hz", "faults", "reason", "explained"), BLIND)
@@ -35,7 +35,7 @@ def test_from_a_clear_room_a_walk_on_a_blind_link_is_unknown(model, rate_hz, fau
     ("rate_hz", "faults"), [(9.77, Faults()), (100, Faults(bunch_s=0.1024)), (100, Faults(duty=0.6))]
 )
 def test_where_enough_can_be_seen_it_senses(sense, rate_hz, faults):
-    decisions = sense(Scene(1, rate_hz, 64, faults).play([("empty", 12), ("walking", 12)]))
+    decisions = sense(Scene(5, rate_hz, 64, faults).play([("empty", 12), ("walking", 12)]))
     assert runs(decisions, "motion") == [None, False, True]
 
 

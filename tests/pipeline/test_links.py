@@ -89,7 +89,7 @@ def test_a_steady_slow_link_beats_a_wider_one_that_comes_in_bursts(model):
 
 
 def test_a_dead_link_is_left_within_a_second_or_so(sense):
-    decisions = sense([on_the_air(sent(1, "empty", 20), sent(2, "walking", 6, rate_hz=20, start=1.8e9 + 20))])
+    decisions = sense([on_the_air(sent(1, "empty", 20), sent(5, "walking", 6, rate_hz=20, start=1.8e9 + 20))])
     assert next(decision.time for decision in decisions if decision.motion) < 1.8e9 + 21.6
 
 

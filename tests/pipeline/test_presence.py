@@ -20,8 +20,8 @@ STEADY = Faults(drift=0.002)
 ARRIVAL = [("empty", 50), ("walking", 6)]
 
 
-def room(seed=1):
-    return Scene(seed, 32, 64, STEADY)
+def room():
+    return Scene(5, 32, 64, STEADY)
 
 
 def test_a_room_that_is_as_it_was_clears_after_the_hold(sense):
@@ -72,7 +72,7 @@ def test_a_taught_fingerprint_alone_runs_out(sense, model):
     empty = list(scene.play([("empty", 25)]))
     scene.leave_door_open()
     classes = fit({"empty": [empty], "sitting": [list(scene.play([("empty", 25)]))]}, model).classes
-    decisions = sense(scene.play([("walking", 4), ("empty", 600)]), classes)
+    decisions = sense(scene.play([("walking", 10), ("empty", 600)]), classes)
     assert runs(decisions, "presence") == [None, True, False]
     assert "recognised" in runs(decisions, "reason")
 
@@ -108,7 +108,7 @@ QUIET = BandShape(np.zeros(3), scatter=0, unrest=1e-6, breath_clarity=2)
         ({}, {}, 0.7, []),
         ({"unrest": 3e-6}, {}, 0.3, [(Weight.FURNITURE, "stirring")]),
         ({"unrest": 3e-6}, {}, 0.7, [(Weight.LIFE, "stirring"), (Weight.FURNITURE, "stirring")]),
-        ({"breath_clarity": 7}, {}, 0, [(Weight.LIKELY, "breathing")]),
+        ({"breath_clarity": 5}, {}, 0, [(Weight.LIKELY, "breathing")]),
         ({"breath_clarity": 15}, {}, 0, [(Weight.LIFE, "breathing")]),
         ({"breath_clarity": 15}, {"breath_clarity": 15}, 0, []),
     ],

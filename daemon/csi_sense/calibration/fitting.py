@@ -34,7 +34,7 @@ Examples = Mapping[str, Sequence[Example]]
 FEWEST_WINDOWS = 4
 CLEAR_MOVEMENT = 0.05
 """An `empty` take with a greater `moving_share` had somebody in it."""
-SHRINKAGE = 0.3
+SHRINKAGE = {MOVEMENT: 0.3, PLACE: 0.3, SHAPE: 0.3, DETAIL: 0.3}
 PROTOTYPES = {MOVEMENT: 1, PLACE: 6, SHAPE: 6, DETAIL: 6}
 """For a label, at most. Several follow one sitting closely, and so hold less well on another day."""
 SHARPNESSES = np.geomspace(0.25, 2, 10)
@@ -117,7 +117,7 @@ def _learn(examples: Examples, link: Link | None, model: Model) -> Classes:
         columns |= {SHAPE: slice(edge), DETAIL: slice(edge, None)}
     cues = {
         name: learn(
-            [_features(name, found) for found in examples.values()], part, SHRINKAGE, PROTOTYPES[name]
+            [_features(name, found) for found in examples.values()], part, SHRINKAGE[name], PROTOTYPES[name]
         )
         for name, part in columns.items()
     }
@@ -183,7 +183,7 @@ def _report(
             smoother = Smoother(classes)
             for example in found:
                 moving = example.movement > classes.threshold
-                context = Context(moving, moving, moving or (False if label == EMPTY else None))
-                answer, _ = smoother.update(classes.match(example.embedding, example.fingerprint), context)
+                smoother.add(classes.match(example.embedding, example.fingerprint))
+                answer, _ = smoother.answer(Context(moving, np.inf, moving or label != EMPTY))
                 confusion[labels.index(label), (*labels, UNKNOWN).index(answer)] += 1
     return Report(labels, confusion, tuple(remarks))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -38,8 +39,12 @@ from csi_sense.service.identity import alias_of
 class _Summary:
     activities: Counter[str] = field(default_factory=Counter)
     blind: Counter[Reason] = field(default_factory=Counter)
+    seconds: float = HOP_S
+    last_time: float = math.inf
 
     def add(self, decision: Decision) -> None:
+        self.seconds += max(decision.time - self.last_time, 0)
+        self.last_time = decision.time
         if decision.motion is None:
             self.blind[decision.reason] += 1
         else:
@@ -55,7 +60,7 @@ class _Summary:
         if fault := max(
             self.blind.keys() & FAULTS.keys(), key=lambda reason: self.blind[reason], default=None
         ):
-            why = Blindness(fault, (frames - sum(skipped.values())) / (hops * HOP_S)).explained()
+            why = Blindness(fault, (frames - sum(skipped.values())) / self.seconds).explained()
             return f"unknown for {self.blind.total() / hops:.0%} of the time: {why}"
         if not self.activities:
             return f"no decision, as that takes 2 s of usable signal (frames skipped: {counted(skipped)})"

@@ -12,17 +12,12 @@ from numpy.typing import NDArray
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.stillness import BandShape
+from csi_sense.pipeline.tuning import NAMING
 
-EMPTY, STANDING, UNKNOWN = "empty", "standing", "unknown"
-DEFAULT_LABELS = (EMPTY, STANDING, "walking", "jumping", "moving")
-
-MOVEMENT, PLACE, SHAPE, DETAIL = "movement", "place", "shape", "detail"
-WEIGHTS = {MOVEMENT: 3.0, PLACE: 6.0, SHAPE: 1.5, DETAIL: 1.5}
-NEARNESS = 0.5
-"""Distances below this share of the usual one are luck, not a better match."""
-FITS_WITHIN = 4.0
-UNKNOWN_BEYOND = 4.0
-CLEAR_LEAD = 3.0
+DEFAULT_LABELS = ("empty", "standing", "walking", "jumping", "moving")
+EMPTY, STANDING, WALKING, JUMPING, MOVING = DEFAULT_LABELS
+UNKNOWN = "unknown"
+MOVEMENT, PLACE, SHAPE, DETAIL = CUES = "movement", "place", "shape", "detail"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -76,19 +71,22 @@ class Classes:
 
     def match(self, embedding: Floats | None, fingerprint: Floats | None) -> Match:
         """Without a fingerprint, as on another link, only the kind of movement counts."""
-        evidence, strangeness = np.zeros(len(self.labels)), 0.0
+        evidence: Floats = np.zeros(len(self.labels))
+        strangeness = 0.0
         if embedding is not None:
             movement = self.cues[MOVEMENT]
             distances = movement.distances(embedding)
-            evidence = _evidence(MOVEMENT, distances)
-            strangeness = float((distances / movement.spread).min()) / UNKNOWN_BEYOND
+            evidence = _evidence(NAMING.movement_weight, distances)
+            strangeness = float((distances / movement.spread).min()) / NAMING.unknown_beyond
         if fingerprint is None or SHAPE not in self.cues:
             return Match(self.sharpness * evidence, strangeness, None)
         seen = {name: self.cues[name].distances(fingerprint) for name in (SHAPE, DETAIL)}
         fits = {name: _fit(seen[name] / self.cues[name].spread) for name in seen}
-        by_fingerprint = np.sum([fits[name] * _evidence(name, seen[name]) for name in seen], axis=0)
+        by_fingerprint = np.sum(
+            [fits[name] * _evidence(NAMING.fingerprint_weight, seen[name]) for name in seen], axis=0
+        )
         if PLACE in self.cues and embedding is not None:
-            by_place = _evidence(PLACE, self.cues[PLACE].distances(embedding))
+            by_place = _evidence(NAMING.place_weight, self.cues[PLACE].distances(embedding))
             evidence += by_fingerprint + max(fits.values()) * by_place
         fit = min(fits.values())
         return Match(self.sharpness * evidence, strangeness, fit, self._occupied(by_fingerprint, fit))
@@ -98,10 +96,10 @@ class Classes:
             return False
         lead = by_fingerprint.max() - by_fingerprint[self.taught.index(EMPTY)]
         # An empty room that drifts moves away from every label, which gives none of them a clear lead.
-        return bool(lead > CLEAR_LEAD)
+        return bool(lead > NAMING.occupied_lead)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        arrays = {}
+        arrays: dict[str, NDArray[Any]] = {}
         for name, part in {**self.cues, EMPTY: self.empty_shape}.items():
             if part is not None:
                 arrays |= {f"{name}.{f.name}": np.asarray(getattr(part, f.name)) for f in fields(part)}
@@ -115,7 +113,7 @@ class Classes:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Classes:
-        names = [name for name in WEIGHTS if name == MOVEMENT or f"{name}.spread" in arrays]
+        names = [name for name in CUES if name == MOVEMENT or f"{name}.spread" in arrays]
         cues = {name: Cue(*(arrays[f"{name}.{f.name}"] for f in fields(Cue))) for name in names}
         labels, taught, link = (tuple(arrays[name].tolist()) for name in ("labels", "taught", "link"))
         if len(cues[MOVEMENT].starts) != len(labels) or len(link) not in (0, len(fields(Link))):
@@ -128,10 +126,10 @@ class Classes:
         return cls(labels, cues, taught, Link(*link) if link else None, threshold, empty_shape, sharpness)
 
 
-def _evidence(cue: str, distances: Floats) -> Floats:
+def _evidence(weight: float, distances: Floats) -> Floats:
     """Heavy-tailed, so that a cue far from every label has little say."""
-    return np.asarray(-WEIGHTS[cue] * np.log(distances + NEARNESS))
+    return np.asarray(-weight * np.log(distances + NAMING.nearness))
 
 
 def _fit(distances: Floats) -> float:
-    return 1 / (1 + (float(distances.min()) / FITS_WITHIN) ** 3)
+    return 1 / (1 + (float(distances.min()) / NAMING.fits_within) ** 3)

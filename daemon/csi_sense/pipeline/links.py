@@ -144,10 +144,12 @@ class _Record:
     steadiness: float = 0.0
     """The share of half hops that had a packet."""
     silent_s: float = 0.0
+    unbroken_s: float = 0.0
 
     def update(self, heard: LinkFrames | None, weight: float) -> None:
         rate_hz = steadiness = 0.0
         self.silent_s += HOP_S
+        self.unbroken_s = self.unbroken_s + HOP_S if heard else 0
         if heard:
             time = heard.frames.time
             # Capped for each hop, so that a burst cannot outvote a steady sender.
@@ -181,13 +183,15 @@ class LinkTracker:
         return self.link
 
     def _merit(self, link: Link) -> tuple[bool, bool, float]:
+        """Whether it is sending counts first, then whether it is preferred, and then how good it is."""
         record = self._records[link]
-        alive = record.silent_s < LINKS.dead_after_s
         preferred = record.steadiness >= LINKS.steady_share and self.is_preferred(link)
         merit = record.rate_hz * record.steadiness**2 * float((link.width_mhz / 20) ** 0.25)
-        if link == self.link and self._hops * HOP_S > LINKS.dead_after_s:
-            merit *= LINKS.incumbent_lead
-        return alive, preferred, merit
+        if self._hops * HOP_S <= LINKS.dead_after_s:
+            return True, preferred, merit
+        if link == self.link:
+            return record.silent_s < LINKS.dead_after_s, preferred, merit * LINKS.incumbent_lead
+        return record.unbroken_s >= LINKS.dead_after_s - HOP_S, preferred, merit
 
 
 def _split_all(batches: Iterable[Frames], sender: int | None) -> Iterator[dict[Link, LinkFrames]]:

@@ -40,13 +40,13 @@ def _founders(novelty: Floats) -> NDArray[np.intp]:
     padded = np.concatenate([novelty, np.full(FOLLOWING_PACKETS, usual)])
     following = np.sort(padded[novel[:, None] + 1 + np.arange(FOLLOWING_PACKETS)])
     settled = novel[novelty[novel] > DENOISE.mode_over_usual * following[:, FOLLOWING_PACKETS // 2]]
-    return settled[np.argsort(-novelty[settled])[: DENOISE.most_modes]]
+    return np.asarray(settled[np.argsort(-novelty[settled])[: DENOISE.most_modes]])
 
 
 def without_modes(rows: Floats) -> Floats:
     """The packets' coefficients about their mean, as if all had come in the first one's mode."""
     count = len(rows)
-    rows = rows - rows.mean(axis=0)
+    rows = np.asarray(rows - rows.mean(axis=0))
     mode, novelty = _nearest_earlier(rows)
     if not len(founders := _founders(novelty)):
         return rows
@@ -63,7 +63,7 @@ def without_modes(rows: Floats) -> Floats:
 
 def without_faint_modes(rows: Floats, noise: float) -> Floats:
     """Modes too near for one packet to tell apart still show as a few fixed points, with jumps between."""
-    rows = rows - rows.mean(axis=0)
+    rows = np.asarray(rows - rows.mean(axis=0))
     points = rows @ np.linalg.eigh(rows.T @ rows)[1][:, -FAINT_MODE_AXES:]
     members = _clusters(points, min(DENOISE.most_faint_modes, len(rows) // DENOISE.packets_a_faint_mode))
     # A few packets astray are the peaks of a brief movement, not a mode.
@@ -91,4 +91,4 @@ def _clusters(points: Floats, count: int) -> Floats:
         nearest = (squared_lengths(centres) - 2 * points @ centres.T).argmin(axis=1)
         members = (nearest[:, None] == np.arange(len(centres))).astype(np.float32)
         centres = members.T @ points / np.maximum(members.sum(axis=0), 1)[:, None]
-    return members
+    return np.asarray(members)

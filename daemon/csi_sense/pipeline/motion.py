@@ -23,6 +23,8 @@ class MotionDetector:
         """In this window, without the off-delay."""
         self.on = False
         self.still_s = math.inf
+        self.effort_s = 0.0
+        """How long motion has had movement, with each second weighed by its strength."""
 
     @property
     def level(self) -> float:
@@ -31,11 +33,12 @@ class MotionDetector:
     def update(self, strength: float, sensing: Sensing) -> None:
         self.strength = strength
         self.still_s += HOP_S
-        needed = 16 ** (0.5 - sensing.sensitivity)
+        needed = needed_to_start = 16 ** (0.5 - sensing.sensitivity)
         if self.still_s <= MOTION.unbroken_s:
             needed *= MOTION.goes_on_from
         self.moving = strength > needed
         if self.moving:
             self.on, self.still_s = True, 0
+            self.effort_s += HOP_S * strength / needed_to_start
         elif self.still_s > sensing.motion_off_delay_s:
-            self.on = False
+            self.on, self.effort_s = False, 0

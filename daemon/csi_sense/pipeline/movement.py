@@ -1,6 +1,6 @@
 """How much a body moves in one link's window. It needs no model and no labels.
 
-Each cue gives a power, in units of the threshold of motion. The weakest of those that the link allows counts.
+Each cue gives a power, in units of the threshold of motion. The packet rate decides which are heard.
 """
 
 import math
@@ -48,13 +48,21 @@ def autocorrelation(spectrum: Spectrum, noise: float) -> float:
 
 def aliased_power(spectrum: Spectrum, noise: float) -> float:
     """Between slow packets a body is as white as noise, so only its smoothness across the band tells it."""
-    excess = spectrum.power - MOVEMENT.aliased_noise_margin * spectrum.rough_noise * spectrum.noise_gain
+    # The better the other cues can see, the more this one may leave to smooth noise.
+    margin = np.interp(spectrum.rate_hz, MOVEMENT.margin_rates_hz, MOVEMENT.margins_over_rough)
+    excess = spectrum.power - margin * spectrum.rough_noise * spectrum.noise_gain
     band = _band(spectrum, MOVEMENT.aliased_from_hz, math.inf)
-    return statistics.median(excess[band].tolist()) / MOVEMENT.aliased_power
+    return float(statistics.median(excess[band].tolist())) * spectrum.rate_hz / 2 / MOVEMENT.aliased_power
 
 
-RESOLVED_CUES: tuple[Cue, ...] = (doppler_power, autocorrelation)
-ALIASED_CUES: tuple[Cue, ...] = (aliased_power,)
+def _cues_at(rate_hz: float) -> list[tuple[Cue, ...]]:
+    """Movement takes all the cues of any one group."""
+    groups: list[tuple[Cue, ...]] = []
+    if rate_hz >= MOVEMENT.resolved_from_hz:
+        groups.append((doppler_power, autocorrelation))
+    if rate_hz < MOVEMENT.aliased_below_hz:
+        groups.append((aliased_power,))
+    return groups
 
 
 class MovementMeter:
@@ -68,7 +76,7 @@ class MovementMeter:
         usual_noise = max(min(self._white_over_rough), 1) * spectrum.rough_noise
         movement = _movement(spectrum, usual_noise)
         least, most = MOVEMENT.second_look
-        if not least < movement < most or doppler_power(spectrum, spectrum.white_noise) > most**2:
+        if not least < movement < most:
             return movement
         return min(movement, _movement(spectrum_of(denoised_further(signal, usual_noise)), usual_noise))
 
@@ -76,7 +84,13 @@ class MovementMeter:
 def _movement(spectrum: Spectrum, usual_noise: float) -> float:
     # What is white in time is noise, unless it is far beyond the link's own: that is a body too fast for it.
     noise = min(spectrum.white_noise, MOVEMENT.noise_over_usual * usual_noise)
-    cues = RESOLVED_CUES if spectrum.rate_hz >= MOVEMENT.resolved_from_hz else ALIASED_CUES
-    power = min(cue(spectrum, noise) for cue in cues)
-    still_going = min(spectrum.recent_share / MOVEMENT.recent_share, 1)
-    return math.sqrt(max(power, 0)) * still_going
+    power = max(min(cue(spectrum, noise) for cue in cues) for cues in _cues_at(spectrum.rate_hz))
+    return math.sqrt(max(power, 0)) * _still_going(spectrum, min(noise, usual_noise))
+
+
+def _still_going(spectrum: Spectrum, noise: float) -> float:
+    """From 1 down to 0 as a movement that has ended leaves the window's last moments."""
+    if spectrum.rate_hz < MOVEMENT.resolved_from_hz:
+        noise = spectrum.rough_noise
+    enough = MOVEMENT.recent_share * max(spectrum.change - noise, 1e-12)
+    return min(max(spectrum.recent_change - MOVEMENT.noise_margin * noise, 0) / enough, 1)

@@ -51,13 +51,20 @@ class Room:
     def decide(self, seen: Evidence, sensing: Sensing) -> Decision:
         classes, motion, presence = self._classes, self._motion, self._presence
         calibrated = seen.link == self.calibrated_link
+        was_on = motion.on
         motion.update(seen.movement / (classes.threshold if calibrated else 1), sensing)
-        embedding = self._embed(seen) if motion.on or classes.names_stillness else None
+        # Through the off-delay, an episode of default classes keeps its name, and the model rests.
+        named = motion.moving or classes.names_stillness
+        embedding = self._embed(seen) if named else None
         match = classes.match(embedding, seen.fingerprint if calibrated else None)
         if match.fit is not None:
             self._remember_fit(match.fit)
         presence.update(seen, motion, match.occupied, sensing.presence_hold_s)
-        activity, chances = self._smoother.update(match, Context(motion.moving, motion.on, presence.present))
+        if named:
+            self._smoother.add(match)
+        elif was_on and not motion.on:
+            self._smoother = Smoother(classes)
+        activity, chances = self._smoother.answer(Context(motion.on, motion.effort_s, presence.present))
         scores = {label: round(chance, 3) for label, chance in chances.items()}
         confidence = scores[activity]
         del scores[UNKNOWN]

@@ -4,19 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csi_sense.pipeline.classes import EMPTY, STANDING, UNKNOWN, Classes, Match
-
-MEMORY_HOPS = 5
-SWITCH_ODDS = 2.0
-"""How much likelier than the current answer another must be, once the memory is full."""
-STRANGENESS_POWER = 4
+from csi_sense.pipeline.classes import EMPTY, JUMPING, MOVING, STANDING, UNKNOWN, WALKING, Classes, Match
+from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.tuning import NAMING
 
 
 class Context(NamedTuple):
-    moving: bool
-    """In this window."""
     motion: bool
-    """With the off-delay."""
+    effort_s: float
+    """Of the present episode of motion."""
     present: bool | None
 
 
@@ -24,26 +20,36 @@ class Smoother:
     def __init__(self, classes: Classes) -> None:
         self._classes = classes
         self._answers = (*classes.labels, UNKNOWN)
+        leads = {WALKING: NAMING.walking_lead, JUMPING: NAMING.jumping_lead}
+        self._leads = np.array(
+            [leads.get(label, 0) * (label not in classes.taught) for label in classes.labels]
+        )
         self._evidence = np.zeros(len(classes.labels))
         self._strangeness = 0.0
-        self._hops = 0
+        self._matches = 0
         self._choice = 0
 
-    def update(self, match: Match, context: Context) -> tuple[str, dict[str, float]]:
-        """The answer, and the chance of each label and of `unknown`."""
-        self._hops += 1
-        weight = 1 / min(self._hops, MEMORY_HOPS)
+    def add(self, match: Match) -> None:
+        self._matches += 1
+        weight = max(1 / self._matches, HOP_S / NAMING.memory_s)
         self._evidence += weight * (match.evidence - self._evidence)
         self._strangeness += weight * (min(match.strangeness, 2) - self._strangeness)
-        odds = np.exp(np.maximum(self._evidence - self._evidence.max(), -50))
+
+    def answer(self, context: Context) -> tuple[str, dict[str, float]]:
+        """The answer, and the chance of each label and of `unknown`."""
+        evidence = self._evidence + self._leads
+        odds = np.exp(np.maximum(evidence - evidence.max(), -50))
         possible = odds * [self._possible(label, context) for label in self._classes.labels]
-        # The default labels cover everything. A user's may have none for a person who has gone still.
-        ruled_out = (odds - possible).sum() if len(self._classes.taught) > 1 else 0
-        chances = np.append(possible, ruled_out + possible.sum() * self._strangeness**STRANGENESS_POWER)
-        if not chances.any():
-            chances[-1] = 1
+        doubt = possible.sum() * self._strangeness**NAMING.strangeness_power
+        chances = np.append(possible, 0 if possible.any() else 1)
+        if len(self._classes.taught) > 1:
+            # A user's labels may have none for a person who has gone still.
+            chances[-1] += doubt + (odds - possible).sum()
+        else:
+            chances[self._answers.index(MOVING if context.motion else UNKNOWN)] += doubt
         chances /= chances.sum()
-        if chances.max() > (SWITCH_ODDS if self._hops > MEMORY_HOPS else 1) * chances[self._choice]:
+        settled = self._matches * HOP_S > NAMING.settled_s
+        if chances.max() > (NAMING.switch_odds if settled else 1) * chances[self._choice]:
             self._choice = int(chances.argmax())
         return self._answers[self._choice], dict(zip(self._answers, chances.tolist(), strict=True))
 
@@ -55,5 +61,6 @@ class Smoother:
         if taught:
             return True
         if label == STANDING:
-            return context.present is True and not context.moving
-        return context.motion
+            return context.present is True and not context.motion
+        # Sitting down looks like the start of a walk, and is over sooner.
+        return context.motion and (label == MOVING or context.effort_s >= NAMING.least_effort_s)

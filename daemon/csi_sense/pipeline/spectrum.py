@@ -34,8 +34,9 @@ class Spectrum:
     white_noise: float
     """The power in a packet of what does not carry over to the next one."""
     rough_noise: float
-    recent_share: float
-    """The power of change in the last moments, over that in the whole window."""
+    change: float
+    recent_change: float
+    """The power in a packet, over the whole window and in its last moments."""
 
 
 def spectrum_of(signal: Signal) -> Spectrum:
@@ -60,10 +61,16 @@ def spectrum_of(signal: Signal) -> Spectrum:
     whitened = _by_hertz(np.einsum("ij,ij->i", parts @ inverse, parts)) / (size * noise_gain + 1e-12)
 
     change = squared_lengths(signal.smooth - drift @ ((drift.T * weights) @ signal.smooth))
-    power = _by_hertz(squared_lengths(parts))
-    recent = _recent_share(signal, change, weights)
     return Spectrum(
-        size, 1 / interval_s, power, noise_gain, whitened, white_noise, signal.rough_noise, recent
+        coefficients=size,
+        rate_hz=1 / interval_s,
+        power=_by_hertz(squared_lengths(parts)),
+        noise_gain=noise_gain,
+        whitened=whitened,
+        white_noise=white_noise,
+        rough_noise=signal.rough_noise,
+        change=float(change @ weights / weights.sum()),
+        recent_change=_recent_change(signal),
     )
 
 
@@ -86,7 +93,7 @@ def _white_covariance(rows: Floats, taper: Floats) -> Floats:
     return np.asarray(differences.T @ differences / (_THIRD_DIFFERENCE_GAIN * np.square(weights).sum()))
 
 
-def _recent_share(signal: Signal, change: Floats, weights: Floats) -> float:
-    first = min(int(signal.time.searchsorted(signal.time[-1] - MOVEMENT.recent_s)), len(change) - 2)
+def _recent_change(signal: Signal) -> float:
+    first = min(int(signal.time.searchsorted(signal.time[-1] - MOVEMENT.recent_s)), len(signal.time) - 2)
     recent = signal.smooth[first:] - signal.smooth[first:].mean(axis=0)
-    return float(np.vdot(recent, recent) / len(recent) / (change @ weights / weights.sum() + 1e-12))
+    return float(np.vdot(recent, recent)) / len(recent)

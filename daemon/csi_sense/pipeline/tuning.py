@@ -64,7 +64,7 @@ class MovementTuning:
     resolved_from_hz: float = 30.0
     """The packet rate from which one packet's body resembles the next one's."""
     body_band_hz: tuple[float, float] = (4.0, 25.0)
-    body_power: float = 3e-5
+    body_power: float = 2.2e-5
     """In that band, at the threshold of motion."""
     line_width_hz: int = 3
     """Anything in the spectrum that is no wider is a machine."""
@@ -72,15 +72,19 @@ class MovementTuning:
     """Of the strongest frequency into the others, since packets come unevenly."""
     noise_margin: float = 1.2
     correlated_band_hz: tuple[float, float] = (2.0, 12.0)
-    correlated_excess: float = 2.7
+    correlated_excess: float = 2.45
     """Over the noise, for one smooth coefficient. Chance gives less the more there are."""
     noise_memory_s: float = 60.0
-    noise_over_usual: float = 2.5
+    noise_over_usual: float = 3.0
     """White change beyond this is a body too fast for the packets."""
+    aliased_below_hz: float = 70.0
+    """The packet rate under which a brisk walk at 5 GHz can look white."""
     aliased_from_hz: float = 3.0
-    aliased_power: float = 1.6e-4
-    """In each hertz from there up, at the threshold of motion."""
-    aliased_noise_margin: float = 3.0
+    aliased_power: float = 8e-4
+    """In a packet, at the threshold of motion."""
+    margin_rates_hz: tuple[float, float] = (30.0, 50.0)
+    margins_over_rough: tuple[float, float] = (3.0, 20.0)
+    """Smooth noise is usually under the first, and seldom over the second."""
     second_look: tuple[float, float] = (0.25, 4.0)
     """The movements that get one: those that a setting can make the threshold."""
     recent_s: float = 0.6
@@ -127,9 +131,33 @@ class PresenceTuning:
     recognised_s: float = 3.0
 
 
+@dataclass(frozen=True)
+class NamingTuning:
+    movement_weight: float = 3.0
+    place_weight: float = 3.0
+    fingerprint_weight: float = 1.5
+    nearness: float = 0.5
+    """Distances below this share of the usual one are luck, not a better match."""
+    fits_within: float = 4.0
+    unknown_beyond: float = 10.0
+    """Both in a label's usual squared distances."""
+    strangeness_power: float = 2.0
+    occupied_lead: float = 3.0
+    memory_s: float = 1.25
+    settled_s: float = 1.25
+    switch_odds: float = 2.0
+    """How much likelier than the current answer another must be, once settled."""
+    walking_lead: float = 0.0
+    jumping_lead: float = 0.0
+    """Log odds of these default classes beforehand: in a home, walking is common and jumping rare."""
+    least_effort_s: float = 1.0
+    """For either of them."""
+
+
 LINKS = LinkTuning()
 COVERAGE = CoverageTuning()
 DENOISE = DenoiseTuning()
 MOVEMENT = MovementTuning()
 MOTION = MotionTuning()
 PRESENCE = PresenceTuning()
+NAMING = NamingTuning()

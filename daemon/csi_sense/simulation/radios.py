@@ -90,7 +90,7 @@ class _Switch:
         steps = switches * self._rng.integers(1, self._states, len(time))
         states = (self._state + steps.cumsum()) % self._states
         self._state = states[-1]
-        return states
+        return np.asarray(states)
 
 
 class Receiver:

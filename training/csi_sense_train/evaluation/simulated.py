@@ -23,7 +23,7 @@ TAUGHT = (EMPTY, "sitting", "walking", "waving")
 
 
 def troubled_rooms(count: int, rates_hz: Sequence[float] = (100,)) -> Iterator[Scene]:
-    """Each has its own mix of gain jumps, ripples, antenna patterns, smooth noise, flicker, drift, strays, bursts and gaps."""
+    """Each has its own mix of the radios' troubles."""
     for number in range(count):
         faults = Faults.random(np.random.default_rng(FIRST_SEED + number))
         bins = (64, 256, 64, 128)[number % 4]
