@@ -2,14 +2,25 @@
 
 import numpy as np
 
-from csi_sense.calibration.prototypes import learn, rescaled
-from csi_sense.pipeline.classes import DEFAULT_LABELS, MOVEMENT, Classes
+from csi_sense.calibration.prototypes import cue_of, rescaled, whitening
+from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.classes import DEFAULT_LABELS, MOVEMENT, Classes, Cue
 from csi_sense.pipeline.model import Backbone
 from csi_sense_train.data.corpus import SIMULATED, Corpus
 
 DEFAULT_FOR = {"running": "walking"}
 WINDOWS_A_LABEL = 4000
-PROTOTYPES_A_LABEL = 16
+SHRINKAGE = 0.1
+
+
+def _discriminating(groups: list[Floats], portable: int) -> Cue:
+    """One prototype a label, in the few directions that part them. The others mostly show the radio."""
+    whitened = whitening([group[:, :portable] for group in groups], SHRINKAGE)
+    means = np.array([group[:, :portable].mean(axis=0) for group in groups]) @ whitened
+    directions = np.linalg.svd(means - means.mean(axis=0))[2][: len(groups) - 1]
+    projection = np.zeros((groups[0].shape[1], len(directions)), np.float32)
+    projection[:portable] = whitened @ directions.T
+    return cue_of(projection, [group.mean(axis=0, keepdims=True) @ projection for group in groups])
 
 
 def default_classes(backbone: Backbone, portable: int, corpus: Corpus, rng: np.random.Generator) -> Classes:
@@ -22,6 +33,6 @@ def default_classes(backbone: Backbone, portable: int, corpus: Corpus, rng: np.r
         kinds = [np.flatnonzero((label == name) & (simulated == kind)) for kind in (True, False)]
         rows = np.concatenate([rng.permutation(kind)[: WINDOWS_A_LABEL // 2] for kind in kinds])
         groups.append(backbone.embed(corpus.windows[np.sort(rows)].astype(np.float32)))
-    cue = learn(groups, slice(portable), 0.7, PROTOTYPES_A_LABEL)
+    cue = _discriminating(groups, portable)
     own = [cue.distances(group)[:, row] for row, group in enumerate(groups)]
     return Classes(DEFAULT_LABELS, {MOVEMENT: rescaled(cue, own)})

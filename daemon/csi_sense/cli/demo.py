@@ -18,10 +18,10 @@ from csi_sense.capture.frames import Frames, first_seconds
 from csi_sense.capture.playback import paced, sent_as_udp
 from csi_sense.cli.common import needing_extra, say
 from csi_sense.cli.monitor import BAR_WIDTH, view
+from csi_sense.demo.script import SCRIPT
 from csi_sense.demo.stage import stage
 from csi_sense.simulation import simulate
 
-SCRIPT = [("empty", 6), ("walking", 9), ("standing", 8), ("jumping", 7), ("walking", 5), ("empty", 16)]
 REDRAW_S = 0.25
 
 

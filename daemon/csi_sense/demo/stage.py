@@ -12,6 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from csi_sense.demo.script import PRESENCE_HOLD_S
 from csi_sense.errors import CsiSenseError
 from csi_sense.mqtt.connection import Connection
 from csi_sense.mqtt.topics import base_topic
@@ -23,8 +24,6 @@ from csi_sense.service.config_file import config_text
 NAME = "demo"
 SHOWN_TOPICS = ("signal", "activity", "motion", "presence")
 START_S = 60.0
-PRESENCE_HOLD_S = 10
-"""Shorter than the default, so that the room can be seen to empty."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.capture.frames import Frames
+from csi_sense.capture.frames import BAND_5_GHZ, Frames
 from csi_sense.pipeline.bands import shape_of, shapes
 from csi_sense.pipeline.basis import Basis, basis_for
 from csi_sense.pipeline.hops import HOP_S, MAX_FRAMES_PER_HOP, Hop, all_hops
@@ -37,6 +37,10 @@ class Link:
     @property
     def width_mhz(self) -> int:
         return 20 * len(shapes(self.bins)[self.shape].channels)
+
+    @property
+    def wavelength_m(self) -> float:
+        return 0.057 if self.chanspec & BAND_5_GHZ else 0.123
 
     @property
     def band(self) -> str:

@@ -69,9 +69,8 @@ class MovementMeter:
     def __init__(self) -> None:
         self._white_over_rough: deque[float] = deque(maxlen=round(MOVEMENT.noise_memory_s / HOP_S))
 
-    def measure(self, signal: Signal) -> float:
+    def measure(self, signal: Signal, spectrum: Spectrum) -> float:
         """An amplitude, which is 1 at the threshold of motion."""
-        spectrum = spectrum_of(signal)
         self._white_over_rough.append(spectrum.white_noise / spectrum.rough_noise)
         usual_noise = max(min(self._white_over_rough), 1) * spectrum.rough_noise
         movement = _movement(spectrum, usual_noise)

@@ -10,6 +10,8 @@ from csi_sense.pipeline.denoise import Signal, denoised
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.movement import MovementMeter
 from csi_sense.pipeline.ring import Ring
+from csi_sense.pipeline.spectrum import spectrum_of
+from csi_sense.pipeline.speed import speed_of
 from csi_sense.pipeline.windows import window_of
 
 FADE_FLOOR = 0.02
@@ -26,6 +28,7 @@ class Evidence:
     signal: Signal
     movement: float
     """1 at the threshold of motion."""
+    speed_m_s: float
     slow_change: Floats
     """The second half of the window less the first, which follows a breath."""
     fingerprint: Floats
@@ -53,9 +56,10 @@ class LinkSensor:
         signal = denoised(time, packets.coefficients, basis.smooth)
         if len(signal.time) < FEWEST_CLEAN_PACKETS:
             return None
-        movement = self._meter.measure(signal)
+        spectrum = spectrum_of(signal)
+        movement, speed = self._meter.measure(signal, spectrum), speed_of(spectrum, self.link.wavelength_m)
         fingerprint = np.log(packets.amplitude_sum / len(time) + FADE_FLOOR) @ basis.dct
-        return Evidence(end, self.link, signal, movement, _slow_change(signal), fingerprint)
+        return Evidence(end, self.link, signal, movement, speed, _slow_change(signal), fingerprint)
 
 
 def _slow_change(signal: Signal) -> Floats:

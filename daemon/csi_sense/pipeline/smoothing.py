@@ -20,24 +20,27 @@ class Smoother:
     def __init__(self, classes: Classes) -> None:
         self._classes = classes
         self._answers = (*classes.labels, UNKNOWN)
-        leads = {WALKING: NAMING.walking_lead, JUMPING: NAMING.jumping_lead}
-        self._leads = np.array(
-            [leads.get(label, 0) * (label not in classes.taught) for label in classes.labels]
+        self._walking, self._jumping = (
+            np.array([label == name and name not in classes.taught for label in classes.labels])
+            for name in (WALKING, JUMPING)
         )
         self._evidence = np.zeros(len(classes.labels))
-        self._strangeness = 0.0
+        self._strangeness = self._briskness = 0.0
         self._matches = 0
         self._choice = 0
 
-    def add(self, match: Match) -> None:
+    def add(self, match: Match, speed_m_s: float = 0) -> None:
         self._matches += 1
         weight = max(1 / self._matches, HOP_S / NAMING.memory_s)
         self._evidence += weight * (match.evidence - self._evidence)
+        self._briskness += weight * (float(np.interp(speed_m_s, NAMING.brisk_m_s, (0, 1))) - self._briskness)
         self._strangeness += weight * (min(match.strangeness, 2) - self._strangeness)
 
     def answer(self, context: Context) -> tuple[str, dict[str, float]]:
         """The answer, and the chance of each label and of `unknown`."""
-        evidence = self._evidence + self._leads
+        brisk = NAMING.brisk_lead * self._briskness
+        leads = self._walking * (NAMING.walking_lead + brisk) + self._jumping * (NAMING.jumping_lead + brisk)
+        evidence = self._evidence + leads
         odds = np.exp(np.maximum(evidence - evidence.max(), -50))
         possible = odds * [self._possible(label, context) for label in self._classes.labels]
         doubt = possible.sum() * self._strangeness**NAMING.strangeness_power
@@ -62,5 +65,6 @@ class Smoother:
             return True
         if label == STANDING:
             return context.present is True and not context.motion
-        # Sitting down looks like the start of a walk, and is over sooner.
-        return context.motion and (label == MOVING or context.effort_s >= NAMING.least_effort_s)
+        # Sitting down looks like the start of a walk, but is slower and over sooner.
+        earned = context.effort_s >= NAMING.least_effort_s * (1 - self._briskness)
+        return context.motion and (label == MOVING or earned)

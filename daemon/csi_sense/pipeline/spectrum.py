@@ -34,6 +34,8 @@ class Spectrum:
     white_noise: float
     """The power in a packet of what does not carry over to the next one."""
     rough_noise: float
+    step: float
+    """The power of the difference from one packet to the next."""
     change: float
     recent_change: float
     """The power in a packet, over the whole window and in its last moments."""
@@ -61,6 +63,7 @@ def spectrum_of(signal: Signal) -> Spectrum:
     whitened = _by_hertz(np.einsum("ij,ij->i", parts @ inverse, parts)) / (size * noise_gain + 1e-12)
 
     change = squared_lengths(signal.smooth - drift @ ((drift.T * weights) @ signal.smooth))
+    steps = signal.smooth[1:] - signal.smooth[:-1]
     return Spectrum(
         coefficients=size,
         rate_hz=1 / interval_s,
@@ -69,6 +72,7 @@ def spectrum_of(signal: Signal) -> Spectrum:
         whitened=whitened,
         white_noise=white_noise,
         rough_noise=signal.rough_noise,
+        step=float(np.vdot(steps, steps)) / len(steps),
         change=float(change @ weights / weights.sum()),
         recent_change=_recent_change(signal),
     )

@@ -122,7 +122,7 @@ class PresenceTuning:
     """Some empty rooms have a rhythm of their own, such as a sleeper next door."""
     stir_strength: float = 0.5
     stir_over_usual: float = 4.0
-    same_shape: float = 0.009
+    same_shape: float = 0.007
     """RMS of the band's log amplitude."""
     scatter_allowed: float = 1.5
     most_empty_shapes: int = 8
@@ -147,11 +147,15 @@ class NamingTuning:
     settled_s: float = 1.25
     switch_odds: float = 2.0
     """How much likelier than the current answer another must be, once settled."""
-    walking_lead: float = 0.0
-    jumping_lead: float = 0.0
+    walking_lead: float = 1.5
+    jumping_lead: float = -1.5
     """Log odds of these default classes beforehand: in a home, walking is common and jumping rare."""
-    least_effort_s: float = 1.0
-    """For either of them."""
+    noise_over_rough: float = 2.0
+    brisk_m_s: tuple[float, float] = (0.22, 0.34)
+    brisk_lead: float = 3.0
+    """Over that range of speeds, both gain so much: the whole body is on the move."""
+    least_effort_s: float = 1.75
+    """For either of them, unless the movement is brisk."""
 
 
 LINKS = LinkTuning()

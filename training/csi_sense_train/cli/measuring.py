@@ -19,10 +19,13 @@ class Study(StrEnum):
     WALKS = "walks"
     SITTER = "sitter"
     AGEING = "ageing"
+    DEMO = "demo"
     STILL = "still"
     PRESENCE = "presence"
     UNTAUGHT = "untaught"
     DEFAULTS = "defaults"
+    TRANSFER = "transfer"
+    UNSCORED = "unscored"
     ABLATION = "ablation"
 
 
@@ -79,7 +82,7 @@ def evaluate(
 
 
 def study(
-    names: Annotated[list[Study], typer.Argument(help="The last five need --field.")],
+    names: Annotated[list[Study], typer.Argument(help="From `still` on, they need --field.")],
     field: Annotated[Path | None, typer.Option(metavar="DIR", help="Holds scored/ and trainable/.")] = None,
     model: ModelOption = None,
 ) -> None:

@@ -39,7 +39,7 @@ HELD_OUT = {f"albany-s{n}" for n in (1, 2, 4, 6, 8, 11, 13, 15, 17, 22, 24)} | {
 
 def public_clips(folder: Path) -> list[Clip]:
     """Everything under `albany/`, `esp-fi/` and `mowa/`, except the breathing recordings."""
-    return [*_albany(folder, "RAW/*/s*/*.txt"), *_esp_fi(folder), *_mowa(folder)]
+    return [*_albany(folder, "RAW/*/s*/*.txt"), *_esp_fi(folder), *mowa_clips(folder)]
 
 
 def breathing_clips(folder: Path) -> list[Clip]:
@@ -82,7 +82,7 @@ def _esp_fi(folder: Path) -> Iterator[Clip]:
         yield Clip(ESP_FI_LABELS[path.parent.name], [frames], "esp-fi", f"esp-fi-{path.name.split('-')[1]}")
 
 
-def _mowa(folder: Path) -> Iterator[Clip]:
+def mowa_clips(folder: Path) -> Iterator[Clip]:
     for path in _files(folder, "mowa/*/*.csv"):
         rows = np.loadtxt(path, complex, delimiter=",", skiprows=1, usecols=range(1, 66))
         frames = frames_of(rows[:, 0].real, np.abs(rows[:, 1:])[:, LIVE])

@@ -55,6 +55,8 @@ def trials(field: Path, rooms: int = 16) -> Iterator[Trial]:
     for site in sorted(field.glob("scored/calibrated/*")):
         for part in sorted(set(site.iterdir()) - {site / "calibrate"}):
             yield Trial(f"{site.name} {part.name}", labelled_in(site / "calibrate"), labelled_in(part))
+    for site in sorted(field.glob("scored/transfer/*")):
+        yield Trial(f"transfer {site.name}", labelled_in(site / "calibrate"), labelled_in(site / "test"))
     events: dict[str, dict[str, list[tuple[str, list[Frames]]]]] = {}
     for clip in filter(is_held_out, public_clips(field / "trainable")):
         events.setdefault(clip.room, {}).setdefault(clip.person, []).append(_event(clip))

@@ -1,14 +1,12 @@
 """Hours in simulated rooms, which no recording covers. They show the logic at work, not real accuracy."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import fmean
 
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline import Decision, Model, Pipeline
 from csi_sense.pipeline.classes import EMPTY
 from csi_sense.pipeline.empty_room import EmptyRoom
 from csi_sense.simulation import Scene
-from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, decide, motion_events
 from csi_sense_train.evaluation.simulated import START, Figures, troubled_rooms
 
 RATES_HZ = (100, 50, 100, 25, 10)
@@ -23,13 +21,13 @@ def _changing_senders(scene: Scene, seconds: float, senders: int = 3) -> Iterato
 
 
 def empty_night(scene: Scene, model: Model, hours: float) -> Figures:
-    decisions = decide(_changing_senders(scene, hours * 3600), model)
-    return {
-        "hours": round(len(decisions) / HOPS_AN_HOUR, 2),
-        "motion_events": len(motion_events(decisions)),
-        "present": round(fmean(decision.presence is True for decision in decisions), 4),
-        "unknown": round(fmean(decision.presence is None for decision in decisions), 4),
-    }
+    """It ends early at the first false motion or presence."""
+    pipeline = Pipeline(model)
+    for frames in _changing_senders(scene, hours * 3600):
+        for decision in pipeline.feed(frames):
+            if decision.presence:
+                return {"hours": round((decision.time - START) / 3600, 2), "false": decision.reason}
+    return {"hours": hours, "false": None}
 
 
 def _visit(scene: Scene, seconds: float) -> Iterator[Frames]:
@@ -50,17 +48,22 @@ def _with_a_restart(batches: Iterable[Frames], model: Model, at: float) -> Itera
 
 
 def long_visit(scene: Scene, model: Model, hours: float) -> Figures:
-    """Somebody walks in and sits still, the daemon restarts halfway, and they leave the door open."""
+    """Somebody walks in and sits still, the daemon restarts halfway, and they leave the door open.
+
+    It ends early if they are lost.
+    """
     sat = START + SETTLING_S + WALK_S
     left = sat + hours * 3600 + WALK_S
-    decisions = list(_with_a_restart(_visit(scene, hours * 3600), model, (sat + left) / 2))
-    return {
-        "absent": round(fmean(d.presence is False for d in decisions if sat < d.time < left), 4),
-        "clear_after_s": round(max(d.time for d in decisions if d.presence or d.time < left) - left),
-    }
+    last_present = left
+    for decision in _with_a_restart(_visit(scene, hours * 3600), model, (sat + left) / 2):
+        if decision.presence is False and sat < decision.time < left:
+            return {"hours": round((decision.time - sat) / 3600, 2), "lost": True, "clear_after_s": None}
+        if decision.presence is not False:
+            last_present = decision.time
+    return {"hours": hours, "lost": False, "clear_after_s": round(last_present - left)}
 
 
-def _column(rows: Sequence[Figures], key: str) -> list[float]:
+def _column(rows: Sequence[Figures], key: str) -> list[object]:
     return [row[key] for row in rows]
 
 
@@ -72,4 +75,4 @@ def quiet(model: Model, hours: float = 8, rooms: int = 24) -> Figures:
 
 def sitter(model: Model, hours: float = 4, rooms: int = 24) -> Figures:
     rows = [long_visit(scene, model, hours) for scene in troubled_rooms(rooms, RATES_HZ)]
-    return {"hours_each": hours} | {key: _column(rows, key) for key in rows[0]}
+    return {key: _column(rows, key) for key in rows[0]}

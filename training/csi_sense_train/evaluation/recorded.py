@@ -11,10 +11,10 @@ from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import Frames, joined
 from csi_sense.capture.recordings import find_recordings
 from csi_sense.pipeline import Classes, Decision, Model
-from csi_sense.pipeline.classes import EMPTY, UNKNOWN
+from csi_sense.pipeline.classes import EMPTY, JUMPING, STANDING, UNKNOWN, WALKING
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.tuning import PRESENCE
-from csi_sense_train.data.public import breathing_clips, is_held_out, public_clips
+from csi_sense_train.data.public import breathing_clips, is_held_out, mowa_clips, public_clips
 from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, Confusion, commonest, decide, motion_events
 from csi_sense_train.evaluation.simulated import Figures
 
@@ -22,6 +22,7 @@ Labelled = Sequence[tuple[str, list[Frames]]]
 
 LAB = "scored/uncut/lab"
 CALIBRATION_S = 30
+JUDGED_AFTER_S = 60
 
 
 def labelled_in(folder: Path) -> Labelled:
@@ -54,9 +55,17 @@ def untaught(model: Model, field: Path) -> Figures:
 
 
 def _quiet_runs(runs: Iterable[list[Decision]]) -> Figures:
-    counts = [(len(motion_events(run)), len(run)) for run in runs]
-    events, hours = sum(count for count, _ in counts), sum(hops for _, hops in counts) / HOPS_AN_HOUR
-    return {"recordings": len(counts), "hours": round(hours, 2), "motion_events": events}
+    motion, events = Counter[bool | None](), []
+    for run in runs:
+        motion.update(decision.motion for decision in run)
+        events.append(len(motion_events(run)))
+    return {
+        "recordings": len(events),
+        "hours": round(motion.total() / HOPS_AN_HOUR, 2),
+        "motion_events": sum(events),
+        "on": round(motion[True] / max(motion.total(), 1), 3),
+        "unknown": round(motion[None] / max(motion.total(), 1), 3),
+    }
 
 
 def still(model: Model, field: Path) -> Figures:
@@ -76,6 +85,7 @@ def _presence(batches: Iterable[Frames], model: Model, classes: Classes | None =
     """Before it has listened for long enough, the pipeline cannot say absent, so that time is left out."""
     decisions = decide(batches, model, classes)[round(PRESENCE.longest_listen_s / HOP_S) :]
     shares = {name: np.mean([getattr(d, name) is True for d in decisions]) for name in ("presence", "motion")}
+    shares["absent"] = np.mean([decision.presence is False for decision in decisions])
     return {"seconds": len(decisions) * HOP_S} | {
         name: round(float(share), 2) for name, share in shares.items()
     }
@@ -101,22 +111,62 @@ def presence(model: Model, field: Path) -> Figures:
     return figures
 
 
-def _default_examples(field: Path) -> Iterator[tuple[str, str, Iterable[Frames]]]:
-    for site, label in [("lab", EMPTY), ("lab", "standing"), ("lab", "walking"), ("home", "walking")]:
-        for path in sorted(field.glob(f"scored/calibrated/{site}/same-sitting/{label}/*")):
-            yield site, label, read_csi(path)
-    for clip in filter(is_held_out, public_clips(field / "trainable")):
-        if clip.label in ("walking", "jumping"):
-            yield clip.room, clip.label, clip.frames
+def _joined_in_time(*parts: Frames) -> Iterator[Frames]:
+    now = 0.0
+    for frames in parts:
+        yield Frames(frames.time - frames.time[0] + now, frames.payloads)
+        now += float(np.ptp(frames.time)) * (1 + 1 / len(frames))
+
+
+def _after_a_visit(setup: Path, label: str, model: Model) -> list[Decision]:
+    """From a minute after a walk, since `empty` and `standing` rest on presence."""
+    paths = setup / "before/empty/0.pcap", setup / "walking/0.pcap", setup / label / "0.pcap"
+    before, walk, after = (next(joined(read_csi(path))) for path in paths)
+    decisions = decide(_joined_in_time(before, before, before, walk, after), model)
+    judged_s = max(float(np.ptp(after.time)) - JUDGED_AFTER_S, HOP_S)
+    return [decision for decision in decisions if decision.time > decisions[-1].time - judged_s]
+
+
+def _default_examples(model: Model, field: Path) -> Iterator[tuple[str, str, list[Decision]]]:
+    for before in sorted(field.glob("scored/homes/*/before")):
+        for label in EMPTY, STANDING:
+            yield "homes", label, _after_a_visit(before.parent, label, model)
+    for site in "lab", "home":
+        for path in sorted(field.glob(f"scored/calibrated/{site}/same-sitting/{WALKING}/*")):
+            yield site, WALKING, decide(read_csi(path), model)
+    for clip in filter(is_held_out, mowa_clips, public_clips(field / "trainable")):
+        if clip.label in (WALKING, JUMPING):
+            # These have rests around the action.
+            yield clip.room, clip.label, [each for each in decide(clip.frames, model) if each.motion]
 
 
 def defaults(model: Model, field: Path) -> Figures:
-    """The default classes. Public clips have rests around the action, so only their time in motion counts."""
+    """The ZPRCN paper's four classes, with no calibration."""
     confusion, by_source = Confusion(), dict[str, Counter[str]]()
-    for source, label, batches in _default_examples(field):
-        decisions = decide(batches, model)
-        if source not in ("lab", "home"):
-            decisions = [decision for decision in decisions if decision.motion] or decisions
+    for source, label, decisions in _default_examples(model, field):
         confusion.add(label, commonest(decisions))
         by_source.setdefault(f"{source} {label}", Counter())[commonest(decisions)] += 1
     return confusion.as_dict() | {"by_source": by_source}
+
+
+def transfer(model: Model, field: Path) -> Figures:
+    """How often an answer with a confidence over 0.8 is right on another day, person or placement."""
+    figures = {}
+    for site in sorted(field.glob("scored/transfer/*")):
+        classes = classes_from(labelled_in(site / "calibrate"), model)
+        answers = [
+            (label, d) for label, take in labelled_in(site / "test") for d in decide(take, model, classes)
+        ]
+        sure = [d.activity == label for label, d in answers if d.confidence > 0.8 and d.activity != UNKNOWN]
+        figures[site.name] = {"answers": len(answers), "sure": len(sure), "sure_and_right": sum(sure)}
+    return figures
+
+
+def unscored(model: Model, field: Path) -> Figures:
+    """Motion on slow links that the score does not use."""
+    by_label: dict[str, list[list[Decision]]] = {}
+    for path in sorted(field.glob("trainable/ialr/*/*/*.pcap")):
+        by_label.setdefault(f"ialr {path.parent.name}", []).append(decide(read_csi(path), model))
+    for clip in mowa_clips(field / "trainable"):
+        by_label.setdefault(f"{clip.room} {clip.label}", []).append(decide(clip.frames, model))
+    return {name: _quiet_runs(runs) for name, runs in by_label.items()}

@@ -8,12 +8,13 @@ import numpy as np
 
 from csi_sense.calibration.fitting import fit
 from csi_sense.capture.frames import Frames
-from csi_sense.pipeline import Classes, Decision, Model, Pipeline
+from csi_sense.demo.script import PRESENCE_HOLD_S, SCRIPT
+from csi_sense.pipeline import Classes, Decision, Model, Pipeline, Sensing
 from csi_sense.pipeline.classes import EMPTY, UNKNOWN
-from csi_sense.simulation import Scene
+from csi_sense.simulation import Scene, simulate
 from csi_sense.simulation.radios import Faults
 from csi_sense.simulation.wobble import log_uniform
-from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, decide, motion_events
+from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, commonest, decide, motion_events
 
 Figures = dict[str, Any]
 
@@ -76,6 +77,19 @@ def walks(model: Model, rooms: int = 40, seconds: float = 180) -> Figures:
         "slowest_s": round(max(delays), 2),
         "walks_that_were_one_event": events.count(1),
     }
+
+
+def demo(model: Model, rooms: int = 10) -> Figures:
+    """The demo's script in other rooms. Its first step is left out: the sensor is still listening."""
+    ends = START + np.cumsum([seconds for _, seconds in SCRIPT])
+    named = []
+    for seed in range(rooms):
+        pipeline = Pipeline(model, sensing=Sensing(presence_hold_s=PRESENCE_HOLD_S))
+        decisions = [decision for frames in simulate(SCRIPT, seed) for decision in pipeline.feed(frames)]
+        # A step is judged by its last seconds, when the one before has had its off-delay and hold.
+        named.append([commonest([d for d in decisions if end - 3 < d.time <= end]) for end in ends[1:]])
+    truth = [activity for activity, _ in SCRIPT[1:]]
+    return {"rooms": rooms, "all_right": named.count(truth), "wrong": [row for row in named if row != truth]}
 
 
 def take_of(scene: Scene, activity: str, seconds: float, spot: np.typing.NDArray[np.float64]) -> list[Frames]:
