@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from csi_sense.calibration.prototypes import cue_of, rescaled, whitening
+from csi_sense.calibration.prototypes import cue_of, learn, rescaled, whitening
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.classes import DEFAULT_LABELS, MOVEMENT, Classes, Cue
+from csi_sense.pipeline.classes import DEFAULT_LABELS, KIND, MOVEMENT, Classes, Cue
 from csi_sense.pipeline.model import Backbone
 from csi_sense_train.data.corpus import SIMULATED, Corpus
 
 DEFAULT_FOR = {"running": "walking"}
 WINDOWS_A_LABEL = 4000
+PROTOTYPES_A_LABEL = 16
 SHRINKAGE = 0.1
 
 
@@ -33,6 +34,10 @@ def default_classes(backbone: Backbone, portable: int, corpus: Corpus, rng: np.r
         kinds = [np.flatnonzero((label == name) & (simulated == kind)) for kind in (True, False)]
         rows = np.concatenate([rng.permutation(kind)[: WINDOWS_A_LABEL // 2] for kind in kinds])
         groups.append(backbone.embed(corpus.windows[np.sort(rows)].astype(np.float32)))
-    cue = _discriminating(groups, portable)
-    own = [cue.distances(group)[:, row] for row, group in enumerate(groups)]
-    return Classes(DEFAULT_LABELS, {MOVEMENT: rescaled(cue, own)})
+    cue = learn(groups, slice(portable), 0.7, PROTOTYPES_A_LABEL)
+    cues = {MOVEMENT: cue, KIND: _discriminating(groups, portable)}
+    return Classes(DEFAULT_LABELS, {name: _in_own_units(cue, groups) for name, cue in cues.items()})
+
+
+def _in_own_units(cue: Cue, groups: list[Floats]) -> Cue:
+    return rescaled(cue, [cue.distances(group)[:, row] for row, group in enumerate(groups)])

@@ -22,6 +22,7 @@ from csi_sense.pipeline.classes import (
     Classes,
     Cue,
 )
+from csi_sense.pipeline.gait import Gait
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
 from csi_sense.pipeline.motion import threshold_for
@@ -122,7 +123,7 @@ def _learn(examples: Examples, link: Link | None, model: Model) -> Classes:
         for name, part in columns.items()
     }
     if len(examples) == 1:
-        cues[MOVEMENT] = _with_defaults(examples, model.classes)
+        cues |= {**model.classes.cues, MOVEMENT: _with_defaults(examples, model.classes)}
     classes = Classes(labels_after(examples), cues, tuple(examples), link)
     if link is None or EMPTY not in examples:
         return classes
@@ -183,7 +184,7 @@ def _report(
             smoother = Smoother(classes)
             for example in found:
                 moving = example.movement > classes.threshold
-                smoother.add(classes.match(example.embedding, example.fingerprint))
+                smoother.add(classes.match(example.embedding, example.fingerprint), Gait())
                 answer, _ = smoother.answer(Context(moving, np.inf, moving or label != EMPTY))
                 confusion[labels.index(label), (*labels, UNKNOWN).index(answer)] += 1
     return Report(labels, confusion, tuple(remarks))

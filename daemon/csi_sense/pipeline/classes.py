@@ -17,7 +17,7 @@ from csi_sense.pipeline.tuning import NAMING
 DEFAULT_LABELS = ("empty", "standing", "walking", "jumping", "moving")
 EMPTY, STANDING, WALKING, JUMPING, MOVING = DEFAULT_LABELS
 UNKNOWN = "unknown"
-MOVEMENT, PLACE, SHAPE, DETAIL = CUES = "movement", "place", "shape", "detail"
+MOVEMENT, KIND, PLACE, SHAPE, DETAIL = CUES = "movement", "kind", "place", "shape", "detail"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,7 +53,7 @@ class Match:
 class Classes:
     labels: tuple[str, ...]
     cues: Mapping[str, Cue]
-    """MOVEMENT holds anywhere. PLACE (where the movement shows), and the fingerprint's SHAPE and DETAIL,
+    """MOVEMENT holds anywhere, and KIND ranks the default classes among themselves. PLACE (where the movement shows), and the fingerprint's SHAPE and DETAIL,
     hold only while the room is as it was."""
     taught: tuple[str, ...] = ()
     """The labels recorded in this room. The others are the model's defaults."""
@@ -78,6 +78,9 @@ class Classes:
             distances = movement.distances(embedding)
             evidence = _evidence(NAMING.movement_weight, distances)
             strangeness = float((distances / movement.spread).min()) / NAMING.unknown_beyond
+            if KIND in self.cues:
+                kinds = _evidence(NAMING.movement_weight, self.cues[KIND].distances(embedding))
+                evidence = self.reranked(evidence, np.resize(kinds, len(evidence)))
         if fingerprint is None or SHAPE not in self.cues:
             return Match(self.sharpness * evidence, strangeness, None)
         seen = {name: self.cues[name].distances(fingerprint) for name in (SHAPE, DETAIL)}
@@ -90,6 +93,13 @@ class Classes:
             evidence += by_fingerprint + max(fits.values()) * by_place
         fit = min(fits.values())
         return Match(self.sharpness * evidence, strangeness, fit, self._occupied(by_fingerprint, fit))
+
+    def reranked(self, evidence: Floats, ranking: Floats) -> Floats:
+        """With the default classes in this order, and the best of them no stronger against a taught one."""
+        default = np.array([label not in self.taught for label in self.labels])
+        if not default.any():
+            return evidence
+        return np.where(default, ranking - ranking[default].max() + evidence[default].max(), evidence)
 
     def _occupied(self, by_fingerprint: Floats, fit: float) -> bool:
         if EMPTY not in self.taught or fit < 0.5:

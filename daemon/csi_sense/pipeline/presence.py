@@ -23,6 +23,7 @@ class PresenceTracker:
         self.taught_empty: list[Remembered] = []
         self._empty_room = empty_room
         self._link: Link | None = None
+        self._time = 0.0
         self._stillness = Stillness()
         self._signs: list[Sign] = []
         self._in_doubt = False
@@ -34,7 +35,7 @@ class PresenceTracker:
         brief = blind_s <= PRESENCE.brief_gap_s
         if self.present is False:
             known = self._known_on(seen.link)
-            sure = brief and any(each.shape.distance(seen.fingerprint) <= 1 for each in known)
+            sure = brief and any(each.shape.distance(seen.fingerprint) <= PRESENCE.glance for each in known)
         else:
             sure = brief or (self.present is True and blind_s <= PRESENCE.lifeless_s)
         if not (sure and brief):
@@ -47,8 +48,11 @@ class PresenceTracker:
         return [*self._empty_room.on(link), *(each for each in self.taught_empty if each.link == link)]
 
     def update(self, seen: Evidence, motion: MotionDetector, recognised: bool, hold_s: float) -> None:
-        self._since_life_s += HOP_S
-        self._since_likely_s += HOP_S
+        # The timers run through brief gaps, and wait through longer ones.
+        elapsed_s, self._time = seen.time - self._time, seen.time
+        elapsed_s = elapsed_s if 0 < elapsed_s <= PRESENCE.brief_gap_s else HOP_S
+        self._since_life_s += elapsed_s
+        self._since_likely_s += elapsed_s
         self._recognised_s = self._recognised_s + HOP_S if recognised else 0
         if seen.link != self._link:
             self._link, self._stillness = seen.link, Stillness()
@@ -78,7 +82,7 @@ class PresenceTracker:
             shape,
             latest_movement=max(list(stillness.movements)[-LISTEN_EVERY_HOPS:]),
             usual_movement=statistics.median(stillness.movements),
-            knows_empty=bool(known),
+            knows_empty=any(self.present or not each.doubtful for each in known),
             same_as=alike(known, shape),
             recognised=self._recognised_s >= PRESENCE.recognised_s,
         )
@@ -129,7 +133,9 @@ class PresenceTracker:
     def _settle(self, hold_s: float) -> None:
         """Nobody was seen coming in, so no sign makes the room occupied, but each keeps it unknown."""
         reason = self._reason_to_wait(max(hold_s, PRESENCE.longest_listen_s))
-        if self._in_doubt or reason is Reason.BREATHING:
+        if self._stillness.seconds < PRESENCE.shortest_listen_s:
+            self.reason = Reason.LISTENING
+        elif self._in_doubt or reason is Reason.BREATHING:
             self.reason = Reason.UNEXPLAINED_RHYTHM
         elif reason:
             self.reason = Reason.LISTENING if reason is Reason.HOLD else reason

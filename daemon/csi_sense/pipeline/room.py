@@ -61,7 +61,7 @@ class Room:
             self._remember_fit(match.fit)
         presence.update(seen, motion, match.occupied, sensing.presence_hold_s)
         if named:
-            self._smoother.add(match, seen.speed_m_s)
+            self._smoother.add(match, seen.gait)
         elif was_on and not motion.on:
             self._smoother = Smoother(classes)
         activity, chances = self._smoother.answer(Context(motion.on, motion.effort_s, presence.present))

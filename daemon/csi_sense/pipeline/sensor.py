@@ -7,11 +7,11 @@ import numpy as np
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.coverage import could_see_a_walk
 from csi_sense.pipeline.denoise import Signal, denoised
+from csi_sense.pipeline.gait import Gait, gait_of
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.movement import MovementMeter
 from csi_sense.pipeline.ring import Ring
-from csi_sense.pipeline.spectrum import spectrum_of
-from csi_sense.pipeline.speed import speed_of
+from csi_sense.pipeline.spectrum import Spectrum, spectrum_of
 from csi_sense.pipeline.windows import window_of
 
 FADE_FLOOR = 0.02
@@ -26,13 +26,17 @@ class Evidence:
     time: float
     link: Link
     signal: Signal
+    spectrum: Spectrum
     movement: float
     """1 at the threshold of motion."""
-    speed_m_s: float
     slow_change: Floats
     """The second half of the window less the first, which follows a breath."""
     fingerprint: Floats
     """The standing shape of the band: the DCT coefficients of its log amplitude."""
+
+    @property
+    def gait(self) -> Gait:
+        return gait_of(self.signal, self.spectrum, self.link.wavelength_m)
 
     @property
     def window(self) -> Floats:
@@ -57,9 +61,9 @@ class LinkSensor:
         if len(signal.time) < FEWEST_CLEAN_PACKETS:
             return None
         spectrum = spectrum_of(signal)
-        movement, speed = self._meter.measure(signal, spectrum), speed_of(spectrum, self.link.wavelength_m)
+        movement = self._meter.measure(signal, spectrum)
         fingerprint = np.log(packets.amplitude_sum / len(time) + FADE_FLOOR) @ basis.dct
-        return Evidence(end, self.link, signal, movement, speed, _slow_change(signal), fingerprint)
+        return Evidence(end, self.link, signal, spectrum, movement, _slow_change(signal), fingerprint)
 
 
 def _slow_change(signal: Signal) -> Floats:

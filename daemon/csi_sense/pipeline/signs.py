@@ -30,7 +30,7 @@ class Listen:
     latest_movement: float
     usual_movement: float
     knows_empty: bool
-    """Whether the link has ever been heard empty."""
+    """Whether there is an earlier shape to compare with."""
     same_as: Remembered | None
     """The empty shape that it has now."""
     recognised: bool

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from csi_sense.pipeline.classes import EMPTY, JUMPING, MOVING, STANDING, UNKNOWN, WALKING, Classes, Match
+from csi_sense.pipeline.gait import Gait
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.tuning import NAMING
 
@@ -16,31 +17,35 @@ class Context(NamedTuple):
     present: bool | None
 
 
+def _ramp(value: float, between: tuple[float, float]) -> float:
+    return float(np.interp(value, between, (0, 1)))
+
+
 class Smoother:
     def __init__(self, classes: Classes) -> None:
         self._classes = classes
         self._answers = (*classes.labels, UNKNOWN)
-        self._walking, self._jumping = (
-            np.array([label == name and name not in classes.taught for label in classes.labels])
-            for name in (WALKING, JUMPING)
-        )
+        self._walking, self._jumping = (np.array(classes.labels) == name for name in (WALKING, JUMPING))
         self._evidence = np.zeros(len(classes.labels))
-        self._strangeness = self._briskness = 0.0
+        self._strangeness = self._briskness = self._bounce = 0.0
         self._matches = 0
         self._choice = 0
 
-    def add(self, match: Match, speed_m_s: float = 0) -> None:
+    def add(self, match: Match, gait: Gait) -> None:
         self._matches += 1
         weight = max(1 / self._matches, HOP_S / NAMING.memory_s)
         self._evidence += weight * (match.evidence - self._evidence)
-        self._briskness += weight * (float(np.interp(speed_m_s, NAMING.brisk_m_s, (0, 1))) - self._briskness)
+        self._briskness += weight * (_ramp(gait.speed_m_s, NAMING.brisk_m_s) - self._briskness)
+        self._bounce += weight * (_ramp(gait.beat, NAMING.bouncing_beat) - self._bounce)
         self._strangeness += weight * (min(match.strangeness, 2) - self._strangeness)
 
     def answer(self, context: Context) -> tuple[str, dict[str, float]]:
         """The answer, and the chance of each label and of `unknown`."""
         brisk = NAMING.brisk_lead * self._briskness
-        leads = self._walking * (NAMING.walking_lead + brisk) + self._jumping * (NAMING.jumping_lead + brisk)
-        evidence = self._evidence + leads
+        walking = NAMING.walking_lead + brisk
+        jumping = NAMING.jumping_lead + brisk + NAMING.bouncing_lead * self._bounce
+        leads = self._walking * walking + self._jumping * jumping
+        evidence = self._classes.reranked(self._evidence, self._evidence + leads)
         odds = np.exp(np.maximum(evidence - evidence.max(), -50))
         possible = odds * [self._possible(label, context) for label in self._classes.labels]
         doubt = possible.sum() * self._strangeness**NAMING.strangeness_power

@@ -125,6 +125,8 @@ class PresenceTuning:
     same_shape: float = 0.007
     """RMS of the band's log amplitude."""
     scatter_allowed: float = 1.5
+    glance: float = 2.0
+    """How much further a single window may lie from a shape than a mean of many."""
     most_empty_shapes: int = 8
     empty_memory_s: float = 600.0
     longest_pose_s: float = 6 * 3600.0
@@ -154,6 +156,8 @@ class NamingTuning:
     brisk_m_s: tuple[float, float] = (0.22, 0.34)
     brisk_lead: float = 3.0
     """Over that range of speeds, both gain so much: the whole body is on the move."""
+    bouncing_beat: tuple[float, float] = (3.5, 5.5)
+    bouncing_lead: float = 4.0
     least_effort_s: float = 1.75
     """For either of them, unless the movement is brisk."""
 

@@ -134,7 +134,7 @@ def _default_examples(model: Model, field: Path) -> Iterator[tuple[str, str, lis
     for site in "lab", "home":
         for path in sorted(field.glob(f"scored/calibrated/{site}/same-sitting/{WALKING}/*")):
             yield site, WALKING, decide(read_csi(path), model)
-    for clip in filter(is_held_out, mowa_clips, public_clips(field / "trainable")):
+    for clip in filter(is_held_out, public_clips(field / "trainable")):
         if clip.label in (WALKING, JUMPING):
             # These have rests around the action.
             yield clip.room, clip.label, [each for each in decide(clip.frames, model) if each.motion]
