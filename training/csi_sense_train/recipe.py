@@ -15,6 +15,7 @@ from csi_sense.cli.common import say
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline.classes import DEFAULT_LABELS, STANDING
 from csi_sense.pipeline.windows import CONTRACT
+from csi_sense_train.cards import write_card
 from csi_sense_train.data.clips import Clip
 from csi_sense_train.data.corpus import Corpus, Take, real_takes, simulated_takes
 from csi_sense_train.data.measurements import Measurement
@@ -112,4 +113,5 @@ def _train_and_export(
     episodes = Episodes(corpus, LAYOUT, method.input.is_varied)
     learner = train(method, episodes, recipe.budget, work / f"checkpoint-{key}.npz", progress, start_from)
     facts = export(learner.backbone, method, recipe.budget, corpus, out, {"recipe": asdict(recipe)})
+    write_card(out, facts)
     say(f"Wrote {out}; its int8 and float outputs have a mean cosine of {facts['int8_cosine']['mean']}")

@@ -4,7 +4,7 @@ hops, links (bands)                  quarter seconds of one link
 ring (flicker, basis)                its last two seconds
 coverage                             whether a walk could be seen in them
 denoise (modes)                      the same, without the radios' jitter
-spectrum, movement                   how much a body moves
+spectrum, movement, gait             how much a body moves, and how
 windows, model                       the 50 × 240 window and its embedding
 sensor, observer                     all that, as one link's evidence
 motion                               the threshold and the off-delay

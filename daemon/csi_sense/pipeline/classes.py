@@ -53,8 +53,8 @@ class Match:
 class Classes:
     labels: tuple[str, ...]
     cues: Mapping[str, Cue]
-    """MOVEMENT holds anywhere, and KIND ranks the default classes among themselves. PLACE (where the movement shows), and the fingerprint's SHAPE and DETAIL,
-    hold only while the room is as it was."""
+    """MOVEMENT holds anywhere, and KIND ranks the default classes among themselves. PLACE (where the movement
+    shows), and the fingerprint's SHAPE and DETAIL, hold only while the room is as it was."""
     taught: tuple[str, ...] = ()
     """The labels recorded in this room. The others are the model's defaults."""
     link: Link | None = None

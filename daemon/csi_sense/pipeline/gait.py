@@ -17,10 +17,12 @@ class Gait(NamedTuple):
     speed_m_s: float = 0.0
     beat: float = 0.0
     """How plainly the speed comes and goes. Chance gives about 3."""
+    top_speed_m_s: float = 0.0
+    """What a body that is too fast for the packets would read as."""
 
 
 def gait_of(signal: Signal, spectrum: Spectrum, wavelength_m: float) -> Gait:
-    return Gait(_speed(spectrum, wavelength_m), _beat(signal))
+    return Gait(_speed(spectrum, wavelength_m), _beat(signal), spectrum.rate_hz * wavelength_m / 8)
 
 
 def _beat(signal: Signal) -> float:

@@ -27,7 +27,7 @@ class Smoother:
         self._answers = (*classes.labels, UNKNOWN)
         self._walking, self._jumping = (np.array(classes.labels) == name for name in (WALKING, JUMPING))
         self._evidence = np.zeros(len(classes.labels))
-        self._strangeness = self._briskness = self._bounce = 0.0
+        self._strangeness = self._briskness = self._slowness = self._bounce = 0.0
         self._matches = 0
         self._choice = 0
 
@@ -36,12 +36,15 @@ class Smoother:
         weight = max(1 / self._matches, HOP_S / NAMING.memory_s)
         self._evidence += weight * (match.evidence - self._evidence)
         self._briskness += weight * (_ramp(gait.speed_m_s, NAMING.brisk_m_s) - self._briskness)
-        self._bounce += weight * (_ramp(gait.beat, NAMING.bouncing_beat) - self._bounce)
+        slow = (1 - _ramp(gait.speed_m_s, NAMING.slow_m_s)) * (gait.top_speed_m_s >= NAMING.walk_shows_m_s)
+        self._slowness += weight * (slow - self._slowness)
+        bounce = _ramp(gait.beat, NAMING.bouncing_beat) * _ramp(gait.speed_m_s, NAMING.bouncing_m_s)
+        self._bounce += weight * (bounce - self._bounce)
         self._strangeness += weight * (min(match.strangeness, 2) - self._strangeness)
 
     def answer(self, context: Context) -> tuple[str, dict[str, float]]:
         """The answer, and the chance of each label and of `unknown`."""
-        brisk = NAMING.brisk_lead * self._briskness
+        brisk = NAMING.brisk_lead * (self._briskness - self._slowness)
         walking = NAMING.walking_lead + brisk
         jumping = NAMING.jumping_lead + brisk + NAMING.bouncing_lead * self._bounce
         leads = self._walking * walking + self._jumping * jumping

@@ -143,21 +143,26 @@ class NamingTuning:
     fits_within: float = 4.0
     unknown_beyond: float = 10.0
     """Both in a label's usual squared distances."""
-    strangeness_power: float = 2.0
+    strangeness_power: float = 1.5
     occupied_lead: float = 3.0
     memory_s: float = 1.25
     settled_s: float = 1.25
     switch_odds: float = 2.0
     """How much likelier than the current answer another must be, once settled."""
     walking_lead: float = 1.5
-    jumping_lead: float = -1.5
+    jumping_lead: float = -2.5
     """Log odds of these default classes beforehand: in a home, walking is common and jumping rare."""
     noise_over_rough: float = 2.0
     brisk_m_s: tuple[float, float] = (0.22, 0.34)
     brisk_lead: float = 3.0
     """Over that range of speeds, both gain so much: the whole body is on the move."""
+    slow_m_s: tuple[float, float] = (0.18, 0.26)
+    walk_shows_m_s: float = 0.5
+    """Below that range both lose as much, if the packets are enough to have shown this speed."""
     bouncing_beat: tuple[float, float] = (3.5, 5.5)
-    bouncing_lead: float = 4.0
+    bouncing_m_s: tuple[float, float] = (0.15, 0.25)
+    bouncing_lead: float = 5.0
+    """For jumping, over those two ranges. A limb's exercise has a beat too, but is slower."""
     least_effort_s: float = 1.75
     """For either of them, unless the movement is brisk."""
 
