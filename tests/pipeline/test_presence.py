@@ -105,9 +105,9 @@ QUIET = BandShape(np.zeros(3), scatter=0, unrest=1e-6, breath_clarity=2)
     ("now", "when_empty", "movement", "signs"),
     [
         ({}, {}, 0, []),
-        ({}, {}, 0.7, []),
+        ({}, {}, 0.8, []),
         ({"unrest": 3e-6}, {}, 0.3, [(Weight.FURNITURE, "stirring")]),
-        ({"unrest": 3e-6}, {}, 0.7, [(Weight.LIFE, "stirring"), (Weight.FURNITURE, "stirring")]),
+        ({"unrest": 3e-6}, {}, 0.8, [(Weight.LIFE, "stirring"), (Weight.FURNITURE, "stirring")]),
         ({"breath_clarity": 5}, {}, 0, [(Weight.LIKELY, "breathing")]),
         ({"breath_clarity": 15}, {}, 0, [(Weight.LIFE, "breathing")]),
         ({"breath_clarity": 15}, {"breath_clarity": 15}, 0, []),

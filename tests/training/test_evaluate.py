@@ -5,6 +5,7 @@ import pytest
 from csi_sense.capture.writer import write_capture
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Decision
+from csi_sense.pipeline.reasons import Reason
 from csi_sense.simulation import simulate
 from csi_sense_train.evaluation.timelines import Span, Timelines, read_annotations
 from support.captures import recordings
@@ -13,7 +14,7 @@ CLEAN = "file,start,end,label\nday.pcap,0,8.5,empty\nday.pcap,8.5,16,walking\n"
 
 
 def test_a_folder_is_scored_and_drawn(train, tmp_path):
-    folder = recordings(tmp_path / "clips", 6, empty="empty", standing="walking")
+    folder = recordings(tmp_path / "clips", 6, walking="walking", standing="walking")
     said = train("evaluate", folder, "--json", "--plot", tmp_path / "confusion.png")
     result = json.loads(said)
     assert (result["count"], result["mean_recall"]) == (2, 0.5)
@@ -32,7 +33,7 @@ def test_annotations_give_delay_and_false_events(train, tmp_path):
 def test_late_and_false_answers_are_counted():
     def decision(time):
         moving = 20 <= time < 25 or time >= 1802
-        return Decision(time, "walking" if moving else "empty", 1, {}, moving, moving, 0)
+        return Decision(time, "walking" if moving else "empty", 1, {}, moving, moving, 0, Reason.MOVEMENT)
 
     timelines = Timelines({"empty"})
     spans = [Span(0, 1800, "empty"), Span(1800, 1810, "walking")]

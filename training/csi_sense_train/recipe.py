@@ -36,7 +36,7 @@ class Recipe:
     steps: int
     width: int | None
     rate: float
-    rooms: int = 500
+    rooms: int = 1500
     """Simulated ones."""
     seed: int = 0
 

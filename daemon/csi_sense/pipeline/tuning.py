@@ -120,7 +120,7 @@ class PresenceTuning:
     """A sitter's slow lean can outweigh the breath, so a sure rhythm may be this much weaker."""
     over_empty_unrest: float = 2.0
     """Some empty rooms have a rhythm of their own, such as a sleeper next door."""
-    stir_strength: float = 0.5
+    stir_strength: float = 0.7
     stir_over_usual: float = 4.0
     same_shape: float = 0.007
     """RMS of the band's log amplitude."""
