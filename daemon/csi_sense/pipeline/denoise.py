@@ -66,7 +66,8 @@ def denoised(time: Floats, coefficients: Floats, smooth_count: int) -> Signal:
     if len(time) > FEWEST_TO_RECHECK:
         # A ripple can hide a stray, as can a second stray beside it.
         kept = _not_strays(smooth) & _not_strays(smooth, 2)
-        time, smooth, rough = time[kept], smooth[kept], rough[kept]
+        if not kept.all():
+            time, smooth, rough = time[kept], smooth[kept], rough[kept]
     return Signal(time, smooth, rough, noise + 1e-12)
 
 

@@ -28,8 +28,9 @@ def gait_of(signal: Signal, spectrum: Spectrum, wavelength_m: float) -> Gait:
 def _beat(signal: Signal) -> float:
     """A jumper is still at the top and bottom of each jump; a walker's trunk never is."""
     steps = np.sqrt(squared_lengths(signal.smooth[1:] - signal.smooth[:-1]))
-    waves = np.exp(2j * np.pi * np.outer(BEATS_HZ, signal.time[1:]))
-    return 2 * float(np.abs(waves @ (steps / (steps.mean() + 1e-12) - 1)).max()) / math.sqrt(len(steps))
+    swing = steps / (steps.mean() + 1e-12) - 1
+    turns = np.outer(2 * np.pi * BEATS_HZ, signal.time[1:])
+    return 2 * float(np.hypot(np.cos(turns) @ swing, np.sin(turns) @ swing).max()) / math.sqrt(len(steps))
 
 
 def _speed(spectrum: Spectrum, wavelength_m: float) -> float:

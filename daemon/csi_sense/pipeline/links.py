@@ -15,6 +15,8 @@ from csi_sense.pipeline.tuning import LINKS
 
 MAX_RATE_HZ = 128
 """Bodies put little above half this rate, so faster links are thinned."""
+PICKED_RATE_HZ = 80
+"""Enough where the packets are so many that even ones can be picked."""
 MAX_SOURCES_PER_HOP = 8
 
 
@@ -89,11 +91,13 @@ def _groups(keys: NDArray[np.integer], first: NDArray[np.bool_] | None = None) -
     return [np.flatnonzero(keys == value) for value in commonest]
 
 
-def _source_keys(frames: Frames) -> NDArray[np.uint64]:
-    """One number for a sender, channel and stream. The stream's six bits overlay the address's highest."""
-    sender_and_channel = frames.sender << np.uint64(16) | frames.chanspec
-    stream = frames.stream.astype(np.uint64) << np.uint64(58)
-    return np.asarray(sender_and_channel ^ stream)
+def _source_keys(
+    sender: NDArray[np.uint64], stream: NDArray[np.uint8], chanspec: NDArray[np.uint16]
+) -> NDArray[np.uint64]:
+    """One number for the three. The stream's six bits overlay the address's highest."""
+    sender_and_channel = sender << np.uint64(16) | chanspec
+    stream_on_top = stream.astype(np.uint64) << np.uint64(58)
+    return np.asarray(sender_and_channel ^ stream_on_top)
 
 
 def split(
@@ -109,7 +113,8 @@ def split(
             if not len(frames := frames[wanted]):
                 continue
         sender, stream, chanspec = frames.sender, frames.stream, frames.chanspec
-        sources = _groups(_source_keys(frames), None if favoured is None else sender == favoured)
+        keys = _source_keys(sender, stream, chanspec)
+        sources = _groups(keys, None if favoured is None else sender == favoured)
         if crowded_out := len(frames) - sum(map(len, sources)):
             skipped["other_link"] += crowded_out
         for rows in sources:
@@ -122,14 +127,15 @@ def split(
 def _by_shape(
     frames: Frames, rows: NDArray[np.intp], end: float, skipped: Counter[str]
 ) -> Iterator[tuple[int, LinkFrames]]:
-    cell = ((frames.time[rows] - end) * MAX_RATE_HZ) // 1
+    rate_hz = PICKED_RATE_HZ if len(rows) > 2 * MAX_RATE_HZ * HOP_S else MAX_RATE_HZ
+    cell = ((frames.time[rows] - end) * rate_hz) // 1
     frames = frames[rows[np.concatenate(([True], cell[1:] != cell[:-1]))][: int(MAX_RATE_HZ * HOP_S)]]
     stands_for = len(rows) / len(frames)
     amplitude = frames.amplitude()
     shape = shape_of(amplitude)
     for alike in _groups(shape):
         index = int(shape[alike[0]])
-        live = amplitude[alike][:, shapes(frames.bins)[index].live]
+        live = amplitude[alike].compress(shapes(frames.bins)[index].live, axis=1)
         # All-zero and saturated frames are flat, which no real channel is.
         usable = alike[live.max(axis=1) > 1.001 * live.min(axis=1)]
         if len(usable) < len(alike):

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.pipeline.basis import Floats, middle, squared_lengths
+from csi_sense.pipeline.basis import Floats, centred, middle, squared_lengths
 from csi_sense.pipeline.tuning import DENOISE
 
 FOLLOWING_PACKETS = 5
@@ -22,13 +22,19 @@ def _not_earlier(size: int) -> Floats:
     return np.triu(np.full((size, size), np.inf, np.float32))
 
 
+@cache
+def _drifts(count: int) -> Floats:
+    terms = np.arange(min(MOST_DRIFT_TERMS, count // MOST_DRIFT_TERMS))
+    return np.asarray(np.cos(np.outer(np.linspace(0, np.pi, count), terms)))
+
+
 def _nearest_earlier(rows: Floats) -> tuple[NDArray[np.intp], Floats]:
     """Each packet's nearest among those before it, and the squared distance. The first is infinitely far."""
     count = len(rows)
     lengths = squared_lengths(rows)
     distances = rows @ (-2 * rows.T)
     distances += lengths
-    distances += _not_earlier(1 << count.bit_length())[:count, :count]
+    distances += _not_earlier(1 << (count - 1).bit_length())[:count, :count]
     nearest = distances.argmin(axis=1)
     return nearest, distances[np.arange(count), nearest] + lengths
 
@@ -37,6 +43,8 @@ def _founders(novelty: Floats) -> NDArray[np.intp]:
     """The packets that open a mode, besides the first."""
     usual = max(middle(novelty), 1e-9)
     novel = np.flatnonzero(novelty[1:] > DENOISE.mode_over_usual * usual) + 1
+    if not len(novel):
+        return novel
     padded = np.concatenate([novelty, np.full(FOLLOWING_PACKETS, usual)])
     following = np.sort(padded[novel[:, None] + 1 + np.arange(FOLLOWING_PACKETS)])
     settled = novel[novelty[novel] > DENOISE.mode_over_usual * following[:, FOLLOWING_PACKETS // 2]]
@@ -46,7 +54,7 @@ def _founders(novelty: Floats) -> NDArray[np.intp]:
 def without_modes(rows: Floats) -> Floats:
     """The packets' coefficients about their mean, as if all had come in the first one's mode."""
     count = len(rows)
-    rows = np.asarray(rows - rows.mean(axis=0))
+    rows = centred(rows)
     mode, novelty = _nearest_earlier(rows)
     if not len(founders := _founders(novelty)):
         return rows
@@ -55,15 +63,14 @@ def without_modes(rows: Floats) -> Floats:
         mode = mode[mode]
     members = (mode[:, None] == founders).astype(np.float32)
     # Fitted beside a drift, or a mode that lasts a second would take a breath with it and leave a step.
-    terms = np.arange(min(MOST_DRIFT_TERMS, count // MOST_DRIFT_TERMS))
-    design = np.hstack([members, np.cos(np.outer(np.linspace(0, np.pi, count), terms))])
-    weights = np.linalg.solve(design.T @ design + 1e-4 * np.eye(design.shape[1]), design.T @ rows)
-    return np.asarray(rows - members @ weights[: len(founders)].astype(np.float32))
+    design = np.hstack([members, _drifts(count)])
+    weights = np.linalg.inv(design.T @ design + 1e-4 * np.eye(design.shape[1]))[: len(founders)] @ design.T
+    return np.asarray(rows - members @ (weights.astype(np.float32) @ rows))
 
 
 def without_faint_modes(rows: Floats, noise: float) -> Floats:
     """Modes too near for one packet to tell apart still show as a few fixed points, with jumps between."""
-    rows = np.asarray(rows - rows.mean(axis=0))
+    rows = centred(rows)
     points = rows @ np.linalg.eigh(rows.T @ rows)[1][:, -FAINT_MODE_AXES:]
     members = _clusters(points, min(DENOISE.most_faint_modes, len(rows) // DENOISE.packets_a_faint_mode))
     # A few packets astray are the peaks of a brief movement, not a mode.

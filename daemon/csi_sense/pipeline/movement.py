@@ -83,8 +83,10 @@ class MovementMeter:
 def _movement(spectrum: Spectrum, usual_noise: float) -> float:
     # What is white in time is noise, unless it is far beyond the link's own: that is a body too fast for it.
     noise = min(spectrum.white_noise, MOVEMENT.noise_over_usual * usual_noise)
+    if not (still_going := _still_going(spectrum, min(noise, usual_noise))):
+        return 0.0
     power = max(min(cue(spectrum, noise) for cue in cues) for cues in _cues_at(spectrum.rate_hz))
-    return math.sqrt(max(power, 0)) * _still_going(spectrum, min(noise, usual_noise))
+    return math.sqrt(max(power, 0)) * still_going
 
 
 def _still_going(spectrum: Spectrum, noise: float) -> float:

@@ -68,4 +68,4 @@ class LinkSensor:
 
 def _slow_change(signal: Signal) -> Floats:
     half = len(signal.smooth) // 2
-    return np.asarray((signal.smooth[-half:] - signal.smooth[:half]).mean(axis=0) / 2)
+    return np.asarray((signal.smooth[-half:] - signal.smooth[:half]).sum(axis=0) / (2 * half))

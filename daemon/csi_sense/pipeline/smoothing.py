@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.classes import EMPTY, JUMPING, MOVING, STANDING, UNKNOWN, WALKING, Classes, Match
 from csi_sense.pipeline.gait import Gait
 from csi_sense.pipeline.hops import HOP_S
@@ -18,7 +19,8 @@ class Context(NamedTuple):
 
 
 def _ramp(value: float, between: tuple[float, float]) -> float:
-    return float(np.interp(value, between, (0, 1)))
+    low, high = between
+    return min(max((value - low) / (high - low), 0), 1)
 
 
 class Smoother:
@@ -44,12 +46,7 @@ class Smoother:
 
     def answer(self, context: Context) -> tuple[str, dict[str, float]]:
         """The answer, and the chance of each label and of `unknown`."""
-        brisk = NAMING.brisk_lead * (self._briskness - self._slowness)
-        walking = NAMING.walking_lead + brisk
-        jumping = NAMING.jumping_lead + brisk + NAMING.bouncing_lead * self._bounce
-        leads = self._walking * walking + self._jumping * jumping
-        evidence = self._classes.reranked(self._evidence, self._evidence + leads)
-        odds = np.exp(np.maximum(evidence - evidence.max(), -50))
+        odds = self._odds() if self._matches else np.ones(len(self._classes.labels))
         possible = odds * [self._possible(label, context) for label in self._classes.labels]
         doubt = possible.sum() * self._strangeness**NAMING.strangeness_power
         chances = np.append(possible, 0 if possible.any() else 1)
@@ -63,6 +60,14 @@ class Smoother:
         if chances.max() > (NAMING.switch_odds if settled else 1) * chances[self._choice]:
             self._choice = int(chances.argmax())
         return self._answers[self._choice], dict(zip(self._answers, chances.tolist(), strict=True))
+
+    def _odds(self) -> Floats:
+        brisk = NAMING.brisk_lead * (self._briskness - self._slowness)
+        walking = NAMING.walking_lead + brisk
+        jumping = NAMING.jumping_lead + brisk + NAMING.bouncing_lead * self._bounce
+        leads = self._walking * walking + self._jumping * jumping
+        evidence = self._classes.reranked(self._evidence, self._evidence + leads)
+        return np.asarray(np.exp(np.maximum(evidence - evidence.max(), -50)))
 
     def _possible(self, label: str, context: Context) -> bool:
         taught = label in self._classes.taught

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csi_sense.pipeline.basis import Floats, squared_lengths
+from csi_sense.pipeline.basis import Floats, centred, squared_lengths
 from csi_sense.pipeline.coverage import usual_interval, watched_intervals
 from csi_sense.pipeline.denoise import Signal
 from csi_sense.pipeline.ring import SPAN_S
 from csi_sense.pipeline.tuning import MOVEMENT
 
 HERTZ = np.arange(1, 26, dtype=np.float32)
+_TURNS = 2 * np.pi * HERTZ[:, None]
 DRIFT_TERMS = 5
+_RIDGE = 1e-12 * np.eye(DRIFT_TERMS)
 TAPER_PEAK_S = -0.35
 """Late in the window, so that the start of a walk is seen soon."""
 _TAPER_TIME = np.linspace(-SPAN_S, 0, 81)
@@ -45,24 +47,25 @@ def spectrum_of(signal: Signal) -> Spectrum:
     time = signal.time
     interval_s = usual_interval(time)
     around = np.convolve(watched_intervals(time), [0.5, 0.5]).clip(interval_s / 20, interval_s)
-    taper = np.interp(time, _TAPER_TIME, _TAPER)
+    taper = np.interp(time, _TAPER_TIME, _TAPER).astype(np.float32)
     weights = (taper * around).astype(np.float32)
 
-    drift = _drift_basis(time, weights)
-    turns = np.outer(2 * np.pi * HERTZ, time)
+    drift, fitting = _drift(time, weights)
+    smooth = signal.smooth - drift @ (fitting @ signal.smooth)
+    turns = _TURNS * time
     waves = np.concatenate([np.cos(turns), np.sin(turns)])
-    waves -= (waves * weights) @ drift @ drift.T
+    waves -= waves @ fitting.T @ drift.T
     waves *= weights * np.float32(np.sqrt(2 / (weights @ taper)))
-    parts = waves @ signal.smooth
+    parts = waves @ smooth
     noise_gain = _by_hertz(squared_lengths(waves))
 
     covariance = _white_covariance(signal.smooth, taper)
     white_noise, size = float(np.trace(covariance)) + 1e-12, len(covariance)
     # A window holds few packets for a covariance, so it is pulled towards a sphere.
-    inverse = np.linalg.inv(covariance + np.eye(size) * 0.3 * white_noise / size)
+    inverse = np.linalg.inv(covariance + np.eye(size, dtype=np.float32) * 0.3 * white_noise / size)
     whitened = _by_hertz(np.einsum("ij,ij->i", parts @ inverse, parts)) / (size * noise_gain + 1e-12)
 
-    change = squared_lengths(signal.smooth - drift @ ((drift.T * weights) @ signal.smooth))
+    change = squared_lengths(smooth)
     steps = signal.smooth[1:] - signal.smooth[:-1]
     return Spectrum(
         coefficients=size,
@@ -82,12 +85,13 @@ def _by_hertz(cosines_then_sines: Floats) -> Floats:
     return np.asarray(cosines_then_sines[: len(HERTZ)] + cosines_then_sines[len(HERTZ) :])
 
 
-def _drift_basis(time: Floats, weights: Floats) -> Floats:
-    """Polynomials, orthonormal under the weights. A breath is strong, and would leak into every frequency."""
-    centred = (2 * time - time[0] - time[-1]) / (time[-1] - time[0] + 1e-6)
-    powers = np.vander(centred.astype(np.float64), DRIFT_TERMS)
-    gram = (powers.T * weights) @ powers + 1e-12 * np.eye(DRIFT_TERMS)
-    return np.asarray(powers @ np.linalg.inv(np.linalg.cholesky(gram)).T, np.float32)
+def _drift(time: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Polynomials, and what fits them to the packets. A breath is strong, and would leak into every hertz."""
+    scaled = (2 * time - time[0] - time[-1]) / (time[-1] - time[0] + 1e-6)
+    powers = np.vander(scaled.astype(np.float64), DRIFT_TERMS)
+    weighted = powers.T * weights
+    fitting = np.linalg.inv(weighted @ powers + _RIDGE) @ weighted
+    return powers.astype(np.float32), fitting.astype(np.float32)
 
 
 def _white_covariance(rows: Floats, taper: Floats) -> Floats:
@@ -99,5 +103,5 @@ def _white_covariance(rows: Floats, taper: Floats) -> Floats:
 
 def _recent_change(signal: Signal) -> float:
     first = min(int(signal.time.searchsorted(signal.time[-1] - MOVEMENT.recent_s)), len(signal.time) - 2)
-    recent = signal.smooth[first:] - signal.smooth[first:].mean(axis=0)
+    recent = centred(signal.smooth[first:])
     return float(np.vdot(recent, recent)) / len(recent)
