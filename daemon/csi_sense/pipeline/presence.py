@@ -111,9 +111,10 @@ class PresenceTracker:
 
     def _came_in_unseen(self, listen: Listen, known: list[Remembered]) -> bool:
         """As over a restart. A rhythm alone may be next door, and a new shape alone a chair."""
-        knows_empty = not all(each.may_be_somebody for each in known)
-        breathes = listen.shape.breath_clarity >= PRESENCE.arriving_breath_clarity
-        return knows_empty and listen.same_as is None and breathes
+        if listen.same_as or all(each.may_be_somebody for each in known):
+            return False
+        own_rhythm = PRESENCE.over_empty_rhythm * max(each.shape.breath_clarity for each in known)
+        return listen.shape.breath_clarity >= max(PRESENCE.arriving_breath_clarity, own_rhythm)
 
     def _reason_to_wait(self, hold_s: float) -> Reason | None:
         if self._since_life_s > max(hold_s, PRESENCE.lifeless_s):

@@ -48,7 +48,8 @@ class BandShape:
     def distance(self, fingerprint: Floats) -> float:
         """Up to 1, it is the same shape."""
         offset = float(np.linalg.norm(fingerprint - self.fingerprint))
-        return offset / float(np.hypot(PRESENCE.same_shape, PRESENCE.scatter_allowed * self.scatter))
+        allowed = PRESENCE.scatter_allowed * min(self.scatter, PRESENCE.most_scatter)
+        return offset / math.hypot(PRESENCE.same_shape, allowed)
 
 
 def _whitened(slow_changes: Floats) -> Floats:

@@ -120,11 +120,14 @@ class PresenceTuning:
     """A sitter's slow lean can outweigh the breath, so a sure rhythm may be this much weaker."""
     over_empty_unrest: float = 2.0
     """Some empty rooms have a rhythm of their own, such as a sleeper next door."""
+    over_empty_rhythm: float = 2.0
     stir_strength: float = 0.7
     stir_over_usual: float = 4.0
     same_shape: float = 0.007
     """RMS of the band's log amplitude."""
     scatter_allowed: float = 1.5
+    most_scatter: float = 0.04
+    """Allowing for more would let a sitter pass for the empty room."""
     glance: float = 2.0
     """How much further a single window may lie from a shape than a mean of many."""
     most_empty_shapes: int = 8
