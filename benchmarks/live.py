@@ -17,7 +17,7 @@ import psutil
 
 from benchmarks.measures import Row, cpu_s, memory_mb, stream
 from csi_sense.capture.playback import paced, sent_as_udp
-from csi_sense.capture.writer import pcap_records
+from csi_sense.capture.writer import datagrams, pcap_records
 from csi_sense.demo.stage import free_port
 from csi_sense.simulation import simulate
 from support.brokers import Broker
@@ -46,7 +46,7 @@ def running(scratch: Path, udp: bool = True) -> Iterator[tuple[Daemon, Broker]]:
 
 def send(port: int, rate_hz: int, seconds: float) -> int:
     """Evenly spaced, as a router's packets are. Returns how many."""
-    payloads = itertools.cycle([bytes(row) for frames in stream(1000, 30) for row in frames.payloads])
+    payloads = itertools.cycle([bytes(row) for frames in stream(1000, 30) for row in datagrams(frames)])
     total, start = round(rate_hz * seconds), time.monotonic()
     with socket.socket(type=socket.SOCK_DGRAM) as line:
         for number in range(total):

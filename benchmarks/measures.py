@@ -41,7 +41,7 @@ def _lap(rate_hz: float) -> list[Frames]:
 
 def stream(rate_hz: float, seconds: float) -> Iterator[Frames]:
     """80 MHz frames of a simulated person who keeps coming, walking, standing and going."""
-    laps = (Frames(each.time + n * LAP_S, each.payloads) for n in count() for each in _lap(rate_hz))
+    laps = (each.shifted(n * LAP_S) for n in count() for each in _lap(rate_hz))
     return first_seconds(laps, seconds)
 
 

@@ -15,7 +15,7 @@ from csi_sense.radio.host import Host
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SOURCES = ("daemon", "training", "firmware_setup", "models", "pyproject.toml", "README.md", "LICENSE")
-EXAMPLE_CONFIG = CHECKOUT / "daemon/csi_sense/service/config.example.yaml"
+EXAMPLE_CONFIG = CHECKOUT / "daemon/csi_sense/config/config.example.yaml"
 UNITS = sorted((CHECKOUT / "systemd").glob("*.service"))
 COMMANDS = ("csi-sense", "csi-sensed", "csi-sense-firmware")
 DAEMON = "csi-sensed.service"

@@ -8,10 +8,9 @@ import pytest
 
 from csi_sense.calibration.folders import read_takes
 from csi_sense.calibration.profile import signal_seconds
-from csi_sense.capture.frames import Frames
 from csi_sense.capture.recordings import find_recordings
 from csi_sense.capture.writer import write_capture
-from csi_sense.service.identity import Identity
+from csi_sense.ipc.identity import Identity
 from csi_sense.simulation import simulate
 from support.captures import noise, recordings
 from support.daemons import clip
@@ -92,7 +91,7 @@ def test_the_pinned_sender_is_found_behind_its_alias(tmp_path):
     alias, router = Identity(b"secret").alias, clip("empty", 12)
     sender, neighbour = int(router[0].sender[0]), noise(3000, sender=5)
     (tmp_path / "empty").mkdir()
-    neighbour = Frames(neighbour.time - neighbour.time[0] + router[-1].time[-1], neighbour.payloads)
+    neighbour = neighbour.shifted(router[-1].time[-1] - neighbour.time[0])
     write_capture(tmp_path / "empty/ours.pcap", [frames.renamed(alias) for frames in (*router, neighbour)])
     ((take,),) = read_takes(find_recordings(tmp_path), sender, alias, print).values()
     assert {each for frames in take for each in frames.sender.tolist()} == {alias(sender)}

@@ -8,7 +8,6 @@ import pytest
 from csi_sense.calibration import history
 from csi_sense.calibration.guide import guided_labels, vanishing
 from csi_sense.calibration.profile import signal_seconds
-from csi_sense.capture.frames import Frames
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import DEFAULT_LABELS
 from support.captures import recordings
@@ -29,7 +28,7 @@ def test_a_new_label_is_published_without_a_restart_and_after_one(start_daemon, 
     assert "Recording conducting" in cli("calibrate", "Conducting", *QUICK, *daemon.options).stderr
     heard.wait(f"{TOPICS}/activity", "conducting")
     assert announcement_of("conducting", heard) < heard.messages.index((f"{TOPICS}/activity", "conducting"))
-    assert bytes(clip("waving")[0].payloads[0, 4:10]) not in daemon.profile.read_bytes()
+    assert int(clip("waving")[0].sender[0]).to_bytes(6) not in daemon.profile.read_bytes()
 
     daemon.stop()
     daemon.start().act("empty", speed=10)
@@ -126,5 +125,5 @@ def test_history_gives_a_recent_span_and_forgets_old_ones(monkeypatch):
     assert np.concatenate([frames.time for frames in take]).min() >= start + 30
     with pytest.raises(CsiSenseError, match="at least 3 s"):
         recent.span(start, start + 8)
-    recent.add(Frames(batches[0].time - 3600, batches[0].payloads))
+    recent.add(batches[0].shifted(-3600))
     assert recent.oldest == start - 3600

@@ -130,7 +130,7 @@ def test_killing_the_worker_or_the_daemon_during_calibration(new_daemon):
         return next(
             each
             for each in psutil.Process(daemon.process.pid).children()
-            if "calibration.worker" in str(each.cmdline())
+            if "teaching.worker" in str(each.cmdline())
         )
 
     recording_worker().kill()

@@ -18,11 +18,11 @@ from csi_sense.capture.files import read_stream
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import RAW_IP, Packets, Tally, find_frames
 from csi_sense.cli.inspect import summarise
+from csi_sense.config.file import config_text, parse_values
+from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError
 from csi_sense.mqtt.controls import Controls
 from csi_sense.pipeline import Pipeline, load_model
-from csi_sense.service.config import Config
-from csi_sense.service.config_file import config_text, parse_values
 from csi_sense.service.control import parse_request
 from csi_sense.service.saved import parse_adjustments
 from support.captures import START, noise, packets_of, pcap, pcapng

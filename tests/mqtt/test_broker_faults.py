@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
+from csi_sense.config.keys import Config
 from csi_sense.demo.stage import free_port
 from csi_sense.errors import CsiSenseError
 from csi_sense.mqtt.connection import check_broker
-from csi_sense.service.config import Config
 from support.brokers import USER
 from support.daemons import TOPICS
 

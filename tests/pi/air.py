@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from csi_sense.capture.channels import Channel
 from csi_sense.capture.frames import Frames
-from csi_sense.radio.channels import Channel
+from csi_sense.capture.writer import datagrams
 from csi_sense.simulation import simulate
 
 ROUTER, NEIGHBOUR = 0x3CA62F010203, 0x001122334455
@@ -19,7 +20,7 @@ TICK_S = 0.02
 
 @cache
 def scene(activity, bins):
-    return np.concatenate([frames.payloads for frames in simulate([(activity, 30)], bins=bins)])
+    return np.concatenate([datagrams(frames) for frames in simulate([(activity, 30)], bins=bins)])
 
 
 def echo_requests():

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from csi_sense.config.file import config_text
+from csi_sense.config.keys import load_config
 from csi_sense.demo.stage import free_port
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.client import Client
 from csi_sense.radio.traffic import ping
-from csi_sense.service.client import Client
-from csi_sense.service.config import load_config
-from csi_sense.service.config_file import config_text
 from pi.air import Air
 from pi.standin import Pi
 from support.processes import BIN, wait_for

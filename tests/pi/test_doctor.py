@@ -2,14 +2,14 @@ import json
 
 import pytest
 
+from csi_sense.capture.channels import Channel
 from csi_sense.capture.writer import write_capture
+from csi_sense.config.keys import Config, load_config
 from csi_sense.doctor.findings import walk
 from csi_sense.doctor.hardware import Hardware
 from csi_sense.doctor.service import Service
-from csi_sense.radio.channels import Channel
 from csi_sense.radio.host import Host
 from csi_sense.radio.nexutil import Radio
-from csi_sense.service.config import Config, load_config
 from csi_sense.simulation import simulate
 from pi.air import NEIGHBOUR
 from pi.standin import run

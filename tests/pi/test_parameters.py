@@ -1,8 +1,8 @@
 import pytest
 
+from csi_sense.capture.channels import CHANNELS, Channel
 from csi_sense.errors import CsiSenseError
 from csi_sense.radio import parameters
-from csi_sense.radio.channels import CHANNELS, Channel
 
 TWO_SENDERS = {"frame_control": 0x88, "senders": [0x001122334455, 0xAABBAABBAABB]}
 

@@ -2,14 +2,14 @@ import json
 
 import pytest
 
+from csi_sense.capture.channels import Channel
+from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError
-from csi_sense.radio.channels import Channel
 from csi_sense.radio.host import Host
 from csi_sense.radio.listening import from_source
 from csi_sense.radio.nexutil import Radio
 from csi_sense.radio.scan import scan
 from csi_sense.radio.watch import CHECK_EVERY_S, Watch
-from csi_sense.service.config import Config
 from pi.air import NEIGHBOUR, ROUTER
 from pi.standin import link, run
 from support import namespaces

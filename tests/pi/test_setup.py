@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from csi_sense.cli.setup import Setup
+from csi_sense.config.file import read_values
 from csi_sense.radio.host import Host
-from csi_sense.service.config_file import read_values
 from pi.standin import run
 from support.processes import wait_for
 

@@ -15,7 +15,7 @@ from support.decisions import START, whole
 
 
 def shifted(frames, seconds):
-    return Frames(frames.time + seconds, frames.payloads)
+    return frames.shifted(seconds)
 
 
 @pytest.fixture(scope="module")

@@ -14,8 +14,8 @@ import zmq
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.playback import sent_as_udp
 from csi_sense.errors import CsiSenseError
-from csi_sense.service.addresses import CONTROL, address
-from csi_sense.service.client import Client, NotRunningError
+from csi_sense.ipc.addresses import CONTROL, address
+from csi_sense.ipc.client import Client, NotRunningError
 from support.captures import noise
 from support.daemons import TOPICS, clip
 from support.processes import is_alive, refusal, spawn, wait_for
@@ -93,7 +93,7 @@ def test_a_flood_from_thousands_of_senders_is_counted_in_bounded_memory(start_da
     assert len(daemon.log.splitlines()) < 20
 
     daemon.act("walking")
-    sender = bytes(clip("walking")[0].payloads[0, 4:10]).hex(":")
+    sender = int(clip("walking")[0].sender[0]).to_bytes(6).hex(":")
     daemon.wait(lambda status: status["signal"] and status["health"]["link"]["sender"] == sender)
     heard.wait(f"{TOPICS}/motion", "ON")
 

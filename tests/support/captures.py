@@ -5,7 +5,7 @@ import struct
 import numpy as np
 
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.writer import wrapper, write_capture
+from csi_sense.capture.writer import datagrams, wrapper, write_capture
 from support.daemons import clip
 
 START = 1_700_000_000
@@ -22,7 +22,7 @@ def ethernet(payload):
 
 
 def packets_of(frames):
-    return [ethernet(payload) for payload in frames.payloads]
+    return [ethernet(payload) for payload in datagrams(frames)]
 
 
 def pcap(packets, order="<", nanoseconds=False, link_type=1, snap=2**16):

@@ -7,12 +7,11 @@ import threading
 from contextlib import suppress
 from functools import cache
 
-from csi_sense.capture.frames import Frames
 from csi_sense.capture.playback import paced, sent_as_udp
 from csi_sense.capture.writer import FILE_HEADER, pcap_records
+from csi_sense.config.file import config_text
 from csi_sense.demo.stage import free_port
-from csi_sense.service.client import Client
-from csi_sense.service.config_file import config_text
+from csi_sense.ipc.client import Client
 from csi_sense.simulation import simulate
 from support.processes import BIN, wait_for
 
@@ -89,7 +88,7 @@ class Daemon:
         shift = None
         for frames in paced(batches, speed=speed):
             shift = self.stream_time - frames.time[0] if shift is None else shift
-            self.process.stdin.write(pcap_records(Frames(frames.time + shift, frames.payloads)))
+            self.process.stdin.write(pcap_records(frames.shifted(shift)))
             self.stream_time = frames.time[-1] + shift + 0.01
             yield
 
@@ -105,8 +104,6 @@ class Daemon:
             self._player.start()
 
     def _loop(self, batches, speed):
-        laps = (
-            Frames(each.time + lap * CLIP_S, each.payloads) for lap in itertools.count() for each in batches
-        )
+        laps = (each.shifted(lap * CLIP_S) for lap in itertools.count() for each in batches)
         with suppress(BrokenPipeError):
             self.play(laps, speed, self._done.is_set)

@@ -29,7 +29,7 @@ def one_after_another(*parts):
     for part in parts:
         if isinstance(part, Frames):
             seconds = part.time[-1] - part.time[0]
-            yield Frames(part.time - part.time[0] + now, part.payloads)
+            yield part.shifted(now - part.time[0])
             now += seconds * (1 + 1 / len(part))
         else:
             now += part

@@ -11,10 +11,10 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from csi_sense.cli.common import say
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline.classes import DEFAULT_LABELS, STANDING
 from csi_sense.pipeline.windows import CONTRACT
+from csi_sense.terminal import say
 from csi_sense_train.cards import write_card
 from csi_sense_train.data.clips import Clip
 from csi_sense_train.data.corpus import Corpus, Take, real_takes, simulated_takes
@@ -67,7 +67,7 @@ def _takes(recipe: Recipe, clips: Sequence[Clip], variations: int) -> Iterator[T
 
 
 def _corpus(recipe: Recipe, clips: Sequence[Clip], variations: int, work: Path) -> Corpus:
-    sources = [(clip.label, clip.room, clip.person, clip.frames[0].payloads[:2].tobytes()) for clip in clips]
+    sources = [(clip.label, clip.room, clip.person, clip.frames[0][:2].csi().tobytes()) for clip in clips]
     if not (
         path := work / f"windows-{key_of(CONTRACT, recipe.seed, recipe.rooms, variations, sources)}.npz"
     ).exists():

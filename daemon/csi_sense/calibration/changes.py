@@ -82,7 +82,7 @@ class Calibrator:
             self.store.save({}, {})
             return
         check_room_for(set(takes))
-        if sum(frames.payloads.nbytes for frames in _batches(takes)) > LARGEST_TAKES_BYTES:
+        if sum(frames.nbytes for frames in _batches(takes)) > LARGEST_TAKES_BYTES:
             raise CsiSenseError(f"a profile holds {LARGEST_TAKES_BYTES >> 20} MB at most; use shorter takes")
         calibration = fit(_one_name_a_sender(takes, self.alias), self.model)
         report = {**calibration.report.as_dict(), "lines": calibration.report.lines()}

@@ -18,7 +18,7 @@ PENDING_BYTES = 8 * 2**20
 
 
 def _bytes(batches: deque[Frames]) -> int:
-    return sum(frames.payloads.nbytes for frames in batches)
+    return sum(frames.nbytes for frames in batches)
 
 
 class History:

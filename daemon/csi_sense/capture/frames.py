@@ -104,6 +104,13 @@ class Frames:
     def amplitude(self) -> NDArray[np.float32]:
         return np.abs(self.csi())
 
+    def shifted(self, seconds: float) -> Frames:
+        return Frames(self.time + seconds, self.payloads)
+
+    @property
+    def nbytes(self) -> int:
+        return self.payloads.nbytes
+
     def renamed(self, alias: Callable[[int], int]) -> Frames:
         """A copy in which every sender's address is replaced by its alias."""
         senders, which = np.unique(self.sender, return_inverse=True)

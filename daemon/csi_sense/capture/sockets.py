@@ -15,10 +15,8 @@ from numpy.typing import NDArray
 
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import RAW_IP, Packets, Tally, find_frames
-from csi_sense.pipeline.hops import HOP_S
+from csi_sense.capture.sources import BATCH_S
 
-BATCH_S = HOP_S
-"""One batch a decision. Waking for each packet would cost as much as all the sensing."""
 SLOTS = 512
 SLOT_BYTES = 1152
 """The longest CSI payload behind the longest IP header. Longer packets are not ours."""

@@ -24,6 +24,11 @@ def wrapper(payload_bytes: int) -> bytes:
     return b"\xff" * 6 + b"NEXMON\x08\x00" + ip + checksum.to_bytes(2) + addresses + udp
 
 
+def datagrams(frames: Frames) -> NDArray[np.uint8]:
+    """The UDP payloads that a Pi would send, one a row."""
+    return frames.payloads
+
+
 def pcap_records(frames: Frames) -> bytes:
     """What follows `FILE_HEADER` in a capture of these frames."""
     head = np.frombuffer(wrapper(frames.payloads.shape[1]), np.uint8)

@@ -17,7 +17,12 @@ from csi_sense.calibration.profile import Takes
 from csi_sense.calibration.progress import DEFAULT_DELAY_S, DEFAULT_SECONDS, Change, Progress
 from csi_sense.calibration.store import ProfileStore
 from csi_sense.capture.recordings import find_recordings
-from csi_sense.cli.common import (
+from csi_sense.config.keys import Config, load_config
+from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.client import Client
+from csi_sense.ipc.identity import alias_of
+from csi_sense.pipeline import load_model
+from csi_sense.terminal import (
     ConfigOption,
     ModelOption,
     SenderOption,
@@ -27,11 +32,6 @@ from csi_sense.cli.common import (
     say,
     show_seconds,
 )
-from csi_sense.errors import CsiSenseError
-from csi_sense.pipeline import load_model
-from csi_sense.service.client import Client
-from csi_sense.service.config import Config, load_config
-from csi_sense.service.identity import alias_of
 
 
 def command(

@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from csi_sense.cli.common import ConfigOption, StateDirOption, needing_extra, say
+from csi_sense.config.keys import Endpoint, load_config
 from csi_sense.errors import explained
-from csi_sense.service.config import Endpoint, load_config
+from csi_sense.terminal import ConfigOption, StateDirOption, needing_extra, say
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 

@@ -16,11 +16,11 @@ from rich.live import Live
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import Frames, first_seconds
 from csi_sense.capture.playback import paced, sent_as_udp
-from csi_sense.cli.common import needing_extra, say
 from csi_sense.cli.monitor import BAR_WIDTH, view
 from csi_sense.demo.script import SCRIPT
 from csi_sense.demo.stage import stage
 from csi_sense.simulation import simulate
+from csi_sense.terminal import needing_extra, say
 
 REDRAW_S = 0.25
 

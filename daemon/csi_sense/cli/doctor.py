@@ -8,15 +8,15 @@ from typing import Annotated
 
 import typer
 
-from csi_sense.cli.common import ConfigOption, JsonOption, SenderOption, StateDirOption
+from csi_sense.config.keys import Config, load_config
 from csi_sense.doctor.capture import Capture
 from csi_sense.doctor.findings import Step, walk
 from csi_sense.doctor.hardware import Hardware
 from csi_sense.doctor.service import LISTEN_S, Service
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.client import Client
 from csi_sense.radio.host import Host
-from csi_sense.service.client import Client
-from csi_sense.service.config import Config, load_config
+from csi_sense.terminal import ConfigOption, JsonOption, SenderOption, StateDirOption
 
 COLOURS = {"ok": "green", "note": "yellow", "skipped": "yellow", "BROKEN": "red"}
 

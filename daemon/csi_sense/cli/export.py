@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import Frames
-from csi_sense.cli.common import ModelOption, SenderOption, reading, say
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_address
 from csi_sense.pipeline import load_model, observe
 from csi_sense.pipeline.bands import shape_of, shapes
 from csi_sense.storage import replacing
+from csi_sense.terminal import ModelOption, SenderOption, reading, say
 
 
 def command(

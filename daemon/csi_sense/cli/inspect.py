@@ -15,10 +15,10 @@ from csi_sense.capture.files import read_capture
 from csi_sense.capture.frames import Frames, SignalClock
 from csi_sense.capture.packets import Tally
 from csi_sense.capture.samples import CHIP_NAMES
-from csi_sense.cli.common import JsonOption, counted, needing_extra, print_fields, reading, say
 from csi_sense.errors import CsiSenseError
 from csi_sense.names import format_address
 from csi_sense.pipeline.links import survey
+from csi_sense.terminal import JsonOption, counted, needing_extra, print_fields, reading, say
 
 LISTED = 10
 

@@ -14,10 +14,10 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from csi_sense.cli.common import ConfigOption, StateDirOption, on_off
+from csi_sense.config.keys import load_config
 from csi_sense.errors import CsiSenseError
-from csi_sense.service.client import Client
-from csi_sense.service.config import load_config
+from csi_sense.ipc.client import Client
+from csi_sense.terminal import ConfigOption, StateDirOption, on_off
 
 REFRESH_S = 0.25
 BAR_WIDTH = 48

@@ -12,17 +12,17 @@ from typing import Annotated
 
 import typer
 
-from csi_sense.cli.common import ConfigOption, JsonOption, on_off, print_fields, say
+from csi_sense.capture.channels import Channel
+from csi_sense.config.keys import Config, load_config
 from csi_sense.errors import CsiSenseError
 from csi_sense.radio import network
-from csi_sense.radio.channels import Channel
 from csi_sense.radio.host import Host
 from csi_sense.radio.listening import from_source
 from csi_sense.radio.nexutil import Radio
 from csi_sense.radio.scan import DWELL_S, EVERY_CHANNEL, scan
 from csi_sense.radio.senders import Sender
 from csi_sense.radio.watch import Watch
-from csi_sense.service.config import Config, load_config
+from csi_sense.terminal import ConfigOption, JsonOption, on_off, print_fields, say
 
 app = typer.Typer(help="Tune, scan and arm the Nexmon radio. Needs root.", no_args_is_help=True)
 

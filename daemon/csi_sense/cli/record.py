@@ -14,13 +14,13 @@ import typer
 from csi_sense.capture.frames import Frames, SignalClock
 from csi_sense.capture.recordings import notes_path, write_notes
 from csi_sense.capture.writer import FILE_HEADER, pcap_records
-from csi_sense.cli.common import ConfigOption, StateDirOption, say, show_seconds
+from csi_sense.config.keys import load_config
 from csi_sense.errors import CsiSenseError, explained
+from csi_sense.ipc.client import Client
+from csi_sense.ipc.identity import Identity
+from csi_sense.ipc.tap import Tap, record
 from csi_sense.names import parse_label, parse_number
-from csi_sense.service.client import Client
-from csi_sense.service.config import load_config
-from csi_sense.service.identity import Identity
-from csi_sense.service.tap import Tap, record
+from csi_sense.terminal import ConfigOption, StateDirOption, say, show_seconds
 
 KEPT_FREE_BYTES = 200 * 2**20
 LONGEST_S = 7 * 86400

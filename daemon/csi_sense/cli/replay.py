@@ -15,7 +15,14 @@ import typer
 from csi_sense.calibration.changes import load_classes
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.packets import Tally
-from csi_sense.cli.common import (
+from csi_sense.config.keys import Config, load_config
+from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.identity import alias_of
+from csi_sense.pipeline import Decision, Pipeline, load_model
+from csi_sense.pipeline.coverage import FAULTS, Blindness
+from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.reasons import Reason
+from csi_sense.terminal import (
     ConfigOption,
     JsonOption,
     ModelOption,
@@ -26,13 +33,6 @@ from csi_sense.cli.common import (
     reading,
     say,
 )
-from csi_sense.errors import CsiSenseError
-from csi_sense.pipeline import Decision, Pipeline, load_model
-from csi_sense.pipeline.coverage import FAULTS, Blindness
-from csi_sense.pipeline.hops import HOP_S
-from csi_sense.pipeline.reasons import Reason
-from csi_sense.service.config import Config, load_config
-from csi_sense.service.identity import alias_of
 
 
 @dataclass

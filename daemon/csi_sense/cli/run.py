@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from csi_sense.cli.common import ConfigOption, StateDirOption, only_one_of, say
+from csi_sense.config.keys import load_config
 from csi_sense.errors import CsiSenseError
-from csi_sense.service.config import load_config
 from csi_sense.service.daemon import run_daemon
 from csi_sense.service.logs import start_logging
+from csi_sense.terminal import ConfigOption, StateDirOption, only_one_of, say
 
 
 def command(

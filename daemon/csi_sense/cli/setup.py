@@ -12,23 +12,23 @@ from typing import Annotated, TypeVar
 import typer
 
 from csi_sense.calibration.progress import DEFAULT_DELAY_S, DEFAULT_SECONDS, Change
+from csi_sense.capture.channels import Channel
 from csi_sense.cli import doctor
 from csi_sense.cli.calibrate import guide
-from csi_sense.cli.common import say
 from csi_sense.cli.radio import print_senders, scan_and_return
+from csi_sense.config.file import config_text, read_values
+from csi_sense.config.keys import SYSTEM_CONFIG, Config
 from csi_sense.errors import CsiSenseError, explained
+from csi_sense.ipc.client import Client
 from csi_sense.mqtt.connection import check_broker
 from csi_sense.names import format_address, parse_address
 from csi_sense.pipeline.classes import EMPTY
 from csi_sense.radio import network, traffic
-from csi_sense.radio.channels import Channel
 from csi_sense.radio.host import Host
 from csi_sense.radio.listening import countdown, from_source
 from csi_sense.radio.nexutil import Radio
 from csi_sense.radio.senders import Sender, senders
-from csi_sense.service.client import Client
-from csi_sense.service.config import SYSTEM_CONFIG, Config
-from csi_sense.service.config_file import config_text, read_values
+from csi_sense.terminal import say
 
 UNIT = "csi-sensed.service"
 USER = "csi-sense"

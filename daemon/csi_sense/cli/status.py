@@ -7,9 +7,9 @@ from typing import Any
 
 import typer
 
-from csi_sense.cli.common import ConfigOption, JsonOption, StateDirOption, counted, on_off, print_fields
-from csi_sense.service.client import Client, why_no_signal
-from csi_sense.service.config import load_config
+from csi_sense.config.keys import load_config
+from csi_sense.ipc.client import Client, why_no_signal
+from csi_sense.terminal import ConfigOption, JsonOption, StateDirOption, counted, on_off, print_fields
 
 CALIBRATION = {
     "none": "none; `csi-sense calibrate empty` tunes it to this room",

@@ -4,12 +4,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from csi_sense.cli.common import ConfigOption, say
+from csi_sense.config.keys import load_config
 from csi_sense.errors import CsiSenseError
 from csi_sense.radio import network, traffic
 from csi_sense.radio.host import Host
 from csi_sense.radio.listening import from_daemon_or_source
-from csi_sense.service.config import load_config
+from csi_sense.terminal import ConfigOption, say
 
 ROUND_S = 30.0
 

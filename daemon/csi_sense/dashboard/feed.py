@@ -8,14 +8,14 @@ from typing import Any
 
 from csi_sense.calibration.history import History
 from csi_sense.capture.frames import Frames
+from csi_sense.config.keys import Config
 from csi_sense.dashboard import waterfall
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.client import Client
+from csi_sense.ipc.tap import Tap
 from csi_sense.names import parse_address
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.radio.listening import countdown
-from csi_sense.service.client import Client
-from csi_sense.service.config import Config
-from csi_sense.service.tap import Tap
 
 STATUS_EVERY_S = 0.25
 TIMELINE_S = 600.0

@@ -12,14 +12,14 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from csi_sense.config.file import config_text
+from csi_sense.config.keys import load_config
 from csi_sense.demo.script import PRESENCE_HOLD_S
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.children import die_with_parent, stop_child
+from csi_sense.ipc.client import Client
 from csi_sense.mqtt.connection import Connection
 from csi_sense.mqtt.topics import base_topic
-from csi_sense.service.children import die_with_parent, stop_child
-from csi_sense.service.client import Client
-from csi_sense.service.config import load_config
-from csi_sense.service.config_file import config_text
 
 NAME = "demo"
 SHOWN_TOPICS = ("signal", "activity", "motion", "presence")

@@ -8,12 +8,12 @@ import numpy as np
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import first_seconds
 from csi_sense.capture.packets import Tally
+from csi_sense.config.keys import Config
 from csi_sense.doctor.findings import Remark, Step
 from csi_sense.doctor.reception import Reception
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Pipeline, load_model
 from csi_sense.pipeline.hops import HOP_S, SILENCE_S
-from csi_sense.service.config import Config
 
 JUDGED_S = 60.0
 

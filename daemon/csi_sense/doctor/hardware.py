@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from csi_sense.config.keys import Config
 from csi_sense.doctor.findings import Remark, Step
 from csi_sense.errors import CsiSenseError
 from csi_sense.radio import board, driver
 from csi_sense.radio.host import Host
 from csi_sense.radio.nexutil import BLOCKED, Radio
-from csi_sense.service.config import Config
 
 IFF_UP = 0x1
 NEEDS_ROOT = Remark("only root may ask the firmware: `sudo csi-sense doctor`", "skipped")

@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from csi_sense.config.keys import Config
 from csi_sense.doctor.findings import Remark, Step
 from csi_sense.doctor.reception import Reception
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.client import Client
 from csi_sense.pipeline import load_model
 from csi_sense.radio.host import Host
 from csi_sense.radio.listening import from_daemon
-from csi_sense.service.client import Client
-from csi_sense.service.config import Config
 
 LISTEN_S = 3.0
 RECALIBRATE = "run `csi-sense calibrate empty`"

@@ -17,8 +17,8 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
+from csi_sense.config.keys import Mqtt
 from csi_sense.errors import CsiSenseError, explained
-from csi_sense.service.config import Mqtt
 
 LONGEST_RETRY_S = 10
 GOODBYE_S = 2.0

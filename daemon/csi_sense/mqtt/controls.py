@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from csi_sense.calibration.guide import guided_labels, vanishing
+from csi_sense.config.keys import SENSING_RANGES
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline.classes import EMPTY
-from csi_sense.service.config import SENSING_RANGES
 
 NOTHING, UNDO, CALIBRATE = "Nothing", "Undo the last change", "Calibrate: "
 CHOSEN_FOR_S = 60.0

@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from csi_sense.config.keys import Config
 from csi_sense.mqtt.connection import Connection
 from csi_sense.mqtt.controls import LONGEST_STATE, Ask, Controls
 from csi_sense.mqtt.discovery import discovery_message
 from csi_sense.mqtt.topics import OFFLINE, ONLINE, UNKNOWN, base_topic, sensed
-from csi_sense.service.config import Config
 from csi_sense.service.saved import SavedState
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from csi_sense.capture.frames import Frames
+from csi_sense.capture.sources import BATCH_S
 
-HOP_S = 0.25
+HOP_S = BATCH_S
 SILENCE_S = 5.0
 MAX_FRAMES_PER_HOP = 10_000
 

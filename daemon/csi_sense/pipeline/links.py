@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.capture.frames import BAND_5_GHZ, Frames
+from csi_sense.capture.frames import BAND_5_GHZ, Frames, joined
 from csi_sense.pipeline.bands import shape_of, shapes
 from csi_sense.pipeline.basis import Basis, basis_for
 from csi_sense.pipeline.hops import HOP_S, MAX_FRAMES_PER_HOP, Hop, all_hops
@@ -69,15 +69,7 @@ class LinkFrames:
 
 
 def _merged(batches: list[Frames]) -> list[Frames]:
-    if len(batches) == 1:
-        return batches
-    by_length: dict[int, list[Frames]] = {}
-    for batch in batches:
-        by_length.setdefault(batch.payloads.shape[1], []).append(batch)
-    return [
-        Frames(np.concatenate([b.time for b in alike]), np.concatenate([b.payloads for b in alike]))
-        for alike in by_length.values()
-    ]
+    return batches if len(batches) == 1 else list(joined(sorted(batches, key=lambda frames: frames.bins)))
 
 
 def _groups(keys: NDArray[np.integer], first: NDArray[np.bool_] | None = None) -> list[NDArray[np.intp]]:

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import Tally
 from csi_sense.capture.sockets import listen_for
+from csi_sense.config.keys import Config
 from csi_sense.errors import explained
+from csi_sense.ipc.client import Client
+from csi_sense.ipc.tap import Tap
 from csi_sense.radio.senders import Listen
-from csi_sense.service.client import Client
-from csi_sense.service.config import Config
-from csi_sense.service.tap import Tap
 
 
 def countdown(seconds: float) -> Iterator[float]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from csi_sense.capture.channels import Channel
 from csi_sense.errors import CsiSenseError
 from csi_sense.radio import board, driver, network, parameters
-from csi_sense.radio.channels import Channel
 from csi_sense.radio.host import Host
 
 BLOCKED = "Wi-Fi is blocked (RF-kill): set the Wi-Fi country under Localisation in `sudo raspi-config`"

@@ -4,8 +4,8 @@ import base64
 import struct
 from collections.abc import Sequence
 
+from csi_sense.capture.channels import Channel
 from csi_sense.errors import CsiSenseError
-from csi_sense.radio.channels import Channel
 
 _LAYOUT = struct.Struct("<H?B?BH24sH")
 _FIRST_CORE_AND_STREAM = 0x11

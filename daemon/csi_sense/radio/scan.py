@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from csi_sense.radio.channels import PRIMARIES_2_GHZ, PRIMARIES_5_GHZ, Channel
+from csi_sense.capture.channels import PRIMARIES_2_GHZ, PRIMARIES_5_GHZ, Channel
 from csi_sense.radio.nexutil import ChannelRefusedError, Radio
 from csi_sense.radio.senders import Listen, Sender, senders
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csi_sense.capture.channels import Channel
 from csi_sense.capture.frames import Frames
 from csi_sense.names import format_address
 from csi_sense.pipeline.links import Link, survey
-from csi_sense.radio.channels import Channel
 
 Listen = Callable[[float], list[Frames]]
 """Gives the frames of the next so many seconds."""

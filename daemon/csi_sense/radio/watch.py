@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from csi_sense.capture.channels import Channel
 from csi_sense.errors import CsiSenseError
-from csi_sense.radio.channels import Channel
 from csi_sense.radio.nexutil import Radio
 from csi_sense.radio.scan import EVERY_CHANNEL, scan
 from csi_sense.radio.senders import Listen

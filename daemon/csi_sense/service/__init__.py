@@ -1,1 +1,1 @@
-"""The daemon: its settings, its loop, and its ways in and out (MQTT and local sockets)."""
+"""The daemon: its loop, its rooms and its child processes."""

@@ -10,8 +10,8 @@ from typing import Any
 import zmq
 
 from csi_sense.errors import CsiSenseError
-from csi_sense.service.addresses import CONTROL, address
-from csi_sense.service.client import LARGEST_REQUEST_BYTES
+from csi_sense.ipc.addresses import CONTROL, address
+from csi_sense.ipc.client import LARGEST_REQUEST_BYTES
 
 LARGEST_JSON_BYTES = 2**16
 

@@ -16,21 +16,21 @@ import zmq
 
 from csi_sense.calibration.changes import release
 from csi_sense.calibration.progress import Change
-from csi_sense.capture.sockets import BATCH_S
+from csi_sense.capture.sources import BATCH_S
+from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError, explained
+from csi_sense.ipc.identity import Identity
+from csi_sense.ipc.tap import Outlet
 from csi_sense.mqtt.publisher import Publisher
 from csi_sense.names import format_address
 from csi_sense.pipeline import Decision, Model, Pipeline, load_model
-from csi_sense.service.config import Config
 from csi_sense.service.control import ControlServer
 from csi_sense.service.empty_room_file import EmptyRoomFile
-from csi_sense.service.identity import Identity
 from csi_sense.service.jobs import Jobs
 from csi_sense.service.notify import Notifier
 from csi_sense.service.profile_watch import ProfileWatch
 from csi_sense.service.saved import SavedState
 from csi_sense.service.supervisor import CaptureSupervisor
-from csi_sense.service.tap import Outlet
 from csi_sense.storage import locked, make_folder
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from typing import Any
 from csi_sense.calibration.progress import Change, Progress
 from csi_sense.calibration.store import BUSY
 from csi_sense.errors import CsiSenseError, explained
-from csi_sense.service.children import start_child, stop_child
+from csi_sense.ipc.children import start_child, stop_child
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Jobs:
             file.write(takes)
             file.flush()
             order = {**self._order, "change": asdict(change)}
-            self._worker = start_child("csi_sense.calibration.worker", order, file, subprocess.PIPE)
+            self._worker = start_child("csi_sense.teaching.worker", order, file, subprocess.PIPE)
         self._number += 1
         self._progress.pop(self._number - REMEMBERED_JOBS, None)
         self._unread, self._attended, self._last_asked = b"", change.attended, time.monotonic()

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from csi_sense.config.keys import SENSING_RANGES
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_number
 from csi_sense.pipeline.settings import Sensing
-from csi_sense.service.config import SENSING_RANGES
 from csi_sense.storage import replacing
 
 log = logging.getLogger(__name__)

@@ -11,13 +11,13 @@ from typing import Any
 import zmq
 
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.process import HEARTBEAT_S, QUEUED_BATCHES
 from csi_sense.capture.sockets import open_socket
 from csi_sense.capture.wire import unpack
+from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError
-from csi_sense.service.addresses import CAPTURE, address
-from csi_sense.service.children import start_child, stop_child
-from csi_sense.service.config import Config
+from csi_sense.ipc.addresses import CAPTURE, address
+from csi_sense.ipc.children import start_child, stop_child
+from csi_sense.service.capture_process import HEARTBEAT_S, QUEUED_BATCHES
 
 log = logging.getLogger(__name__)
 
@@ -99,5 +99,5 @@ class CaptureSupervisor:
         stop_child(self.process)
 
     def _start(self) -> None:
-        self.process = start_child("csi_sense.capture.process", self._order)
+        self.process = start_child("csi_sense.service.capture_process", self._order)
         self._started = self._heard = time.monotonic()

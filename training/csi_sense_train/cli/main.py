@@ -5,8 +5,8 @@ import sys
 
 import typer
 
-from csi_sense.cli.common import say
 from csi_sense.errors import CsiSenseError
+from csi_sense.terminal import say
 from csi_sense_train.cli import making, measuring
 
 app = typer.Typer(

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from csi_sense.cli.common import ModelOption, needing_extra
 from csi_sense.errors import CsiSenseError, explained
+from csi_sense.terminal import ModelOption, needing_extra
 
 WORK = Path("build/train")
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from csi_sense.cli.common import JsonOption, ModelOption, needing_extra, print_fields, say
 from csi_sense.errors import CsiSenseError, explained
+from csi_sense.terminal import JsonOption, ModelOption, needing_extra, print_fields, say
 
 STILL_LABELS = ["empty", "still", "standing", "sitting"]
 

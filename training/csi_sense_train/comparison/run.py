@@ -12,9 +12,9 @@ import numpy as np
 from rich.console import Console
 from rich.progress import Progress
 
-from csi_sense.cli.common import say
 from csi_sense.pipeline.basis import Floats
 from csi_sense.storage import replacing
+from csi_sense.terminal import say
 from csi_sense_train.comparison.answers import answer, scorers
 from csi_sense_train.comparison.folds import Fold
 from csi_sense_train.comparison.outcomes import Outcome

@@ -114,7 +114,7 @@ def presence(model: Model, field: Path) -> Figures:
 def _joined_in_time(*parts: Frames) -> Iterator[Frames]:
     now = 0.0
     for frames in parts:
-        yield Frames(frames.time - frames.time[0] + now, frames.payloads)
+        yield frames.shifted(now - frames.time[0])
         now += float(np.ptp(frames.time)) * (1 + 1 / len(frames))
 
 

@@ -14,8 +14,8 @@ import zmq
 
 from csi_sense.calibration.progress import DEFAULT_DELAY_S, DEFAULT_SECONDS, Change, Progress
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.addresses import CONTROL, address, socket_path
 from csi_sense.pipeline.reasons import Reason
-from csi_sense.service.addresses import CONTROL, address, socket_path
 
 if TYPE_CHECKING:
     from csi_sense.calibration.profile import Take, Takes

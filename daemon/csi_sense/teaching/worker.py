@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from csi_sense.calibration.changes import Calibrator
-from csi_sense.calibration.live import LiveRecorder
 from csi_sense.calibration.profile import DamagedProfileError, Takes, open_profile
 from csi_sense.calibration.progress import Change, Progress, check_room_for
 from csi_sense.calibration.store import ProfileStore
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.children import accept_order
+from csi_sense.ipc.client import Client
+from csi_sense.ipc.identity import Identity
 from csi_sense.pipeline import load_model
-from csi_sense.service.children import accept_order
-from csi_sense.service.client import Client
-from csi_sense.service.identity import Identity
+from csi_sense.teaching.live import LiveRecorder
 
 
 def tell(progress: Progress) -> None:

@@ -12,12 +12,12 @@ from csi_sense.calibration.guide import instructions
 from csi_sense.calibration.profile import Take, Takes
 from csi_sense.calibration.progress import Change, Progress
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.client import Client, why_no_signal
+from csi_sense.ipc.identity import Identity
+from csi_sense.ipc.tap import PATIENCE_S, Tap, record
 from csi_sense.names import parse_address
 from csi_sense.pipeline.classes import EMPTY
 from csi_sense.pipeline.links import followed
-from csi_sense.service.client import Client, why_no_signal
-from csi_sense.service.identity import Identity
-from csi_sense.service.tap import PATIENCE_S, Tap, record
 
 EMPTY_ATTEMPTS = 3
 TICK_S = 0.25

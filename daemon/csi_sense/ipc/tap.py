@@ -13,8 +13,8 @@ import zmq
 from csi_sense.capture.frames import Frames, SignalClock, first_seconds
 from csi_sense.capture.wire import pack, unpack
 from csi_sense.errors import CsiSenseError
-from csi_sense.service.addresses import TAP, address
-from csi_sense.service.client import Client, why_no_signal
+from csi_sense.ipc.addresses import TAP, address
+from csi_sense.ipc.client import Client, why_no_signal
 
 FRAMES, DECISION = b"frames", b"decision"
 # The daemon holds little for a listener that has stalled; one that is merely busy queues on its own side.

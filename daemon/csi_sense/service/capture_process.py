@@ -22,7 +22,7 @@ from csi_sense.capture.playback import paced
 from csi_sense.capture.sockets import Receiver, open_socket
 from csi_sense.capture.wire import pack
 from csi_sense.errors import CsiSenseError
-from csi_sense.service.children import accept_order
+from csi_sense.ipc.children import accept_order
 
 HEARTBEAT_S = 3.0
 RETRY_S = 1.0

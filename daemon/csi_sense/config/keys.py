@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from csi_sense.capture.channels import Channel
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_address, parse_name, parse_number
 from csi_sense.pipeline.settings import Sensing
-from csi_sense.radio.channels import Channel
 
 SYSTEM_CONFIG = Path("/etc/csi-sense/config.yaml")
 SYSTEM_STATE_DIR = Path("/var/lib/csi-sense")
@@ -104,7 +104,7 @@ def load_config(path: Path | None = None, state_dir: Path | None = None) -> Conf
         if path is None and SYSTEM_CONFIG.exists():
             path = SYSTEM_CONFIG
     if path is not None:
-        from csi_sense.service.config_file import read_values  # YAML takes a while to import.
+        from csi_sense.config.file import read_values  # YAML takes a while to import.
 
         values = read_values(path)
         with explained(f"{path}"):

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import yaml
 
+from csi_sense.config.keys import PARSERS, parse_path
 from csi_sense.errors import CsiSenseError, explained
-from csi_sense.service.config import PARSERS, parse_path
 
 EXAMPLE = Path(__file__).with_name("config.example.yaml")
 LARGEST_BYTES = 2**16

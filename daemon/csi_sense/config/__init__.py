@@ -1,0 +1,1 @@
+"""The settings that the daemon and its clients share."""

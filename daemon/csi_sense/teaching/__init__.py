@@ -1,0 +1,1 @@
+"""Calibration beside a running daemon: the worker process, and its live takes."""
