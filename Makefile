@@ -24,10 +24,11 @@ demo: $(VENV)/.demo ## Watch a simulated person through the real daemon; needs n
 test: lint ## Run ruff, mypy and the tests
 	$(IN_VENV) pytest --numprocesses 3
 
-lint: $(VENV)/.dev ## Run only ruff and mypy
+lint: $(VENV)/.dev ## Run only ruff, mypy and the check of the layers
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	PYTHONPATH=daemon:training $(BIN)/lint-imports --no-cache
 
 format: $(VENV)/.dev ## Format the code
 	$(BIN)/ruff check --fix

@@ -70,7 +70,7 @@ def steady(scratch: Path) -> Iterator[Row]:
         heard, pid = broker.watch(), daemon.process.pid
         rounds = [(ms_a_second(peer.pid, port), ms_a_second(pid, daemon.port)) for _ in range(ROUNDS)]
         assert heard.payloads(f"{TOPICS}/signal")[-1] == "online"
-        assert not daemon.client.status()["health"]["frames_dropped"]
+        assert not daemon.status()["health"]["frames_dropped"]
         pss = memory_mb(pid)
         usual = ms_a_second(pid, daemon.port, 100)
     bare, ours = map(median, zip(*rounds, strict=True))
@@ -133,7 +133,7 @@ def burst(scratch: Path) -> Iterator[Row]:
             with suppress(psutil.Error):  # The worker may end just then.
                 peak = max(peak, memory_mb(daemon.process.pid))
         time.sleep(2)
-        lost = sending.result() - daemon.client.status()["health"]["frames_received"]
+        lost = sending.result() - daemon.status()["health"]["frames_received"]
         assert (outcome := daemon.client.progress(job)).phase == "done", outcome
     yield Row(
         "10,000/s for 30 s, during a calibration", f"{lost:,} of {sending.result():,} lost", "none", not lost

@@ -29,6 +29,10 @@ StateDirOption = Annotated[
         "--state-dir", metavar="DIR", envvar="CSI_SENSE_STATE_DIR", help="The daemon's state folder."
     ),
 ]
+RoomOption = Annotated[
+    str | None,
+    typer.Option("--room", metavar="NAME", envvar="CSI_SENSE_ROOM", help="Where there are several."),
+]
 ModelOption = Annotated[
     str | None, typer.Option("--model", metavar="NAME", help="A shipped model, or a .tflite file.")
 ]

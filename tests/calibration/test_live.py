@@ -36,9 +36,9 @@ def test_a_new_label_is_published_without_a_restart_and_after_one(start_daemon, 
     assert "conducting" in status["labels"]
     assert status["health"]["calibration"]["state"] != "other_link"
     assert "will go: standing, walking" in cli("calibrate", "empty", *QUICK, *daemon.options).stderr
-    assert daemon.client.status()["labels"] == ["conducting", "empty"]
+    assert daemon.status()["labels"] == ["conducting", "empty"]
     cli("calibrate", "--undo", *daemon.options)
-    assert "walking" in daemon.client.status()["labels"]
+    assert "walking" in daemon.status()["labels"]
 
 
 def test_folders_reach_the_running_daemon_and_a_label_that_goes_is_withdrawn(start_daemon, broker, tmp_path):
@@ -46,7 +46,7 @@ def test_folders_reach_the_running_daemon_and_a_label_that_goes_is_withdrawn(sta
     daemon.act("walking")
     heard.wait(f"{TOPICS}/activity", "walking")
     cli("calibrate", "--from", recordings(tmp_path, away="empty", here="walking"), *daemon.options)
-    assert daemon.client.status()["labels"] == ["away", "here"]
+    assert daemon.status()["labels"] == ["away", "here"]
     heard.wait(f"{TOPICS}/activity", "here")
     assert dict(heard.messages[: announcement_of("away", heard)])[f"{TOPICS}/activity"] == "unknown"
     cli("calibrate", "--reset", "--profile", daemon.profile)
@@ -98,7 +98,7 @@ def test_one_calibration_at_a_time_and_ctrl_c_cancels_it(daemon):
     assert "another calibration" in refusal("calibrate", "--reset", "--profile", daemon.profile)
     first.send_signal(signal.SIGINT)
     assert "cancelled" in first.communicate()[1]
-    assert (daemon.client.status()["job"]["phase"], daemon.profile.exists()) == ("cancelled", False)
+    assert (daemon.status()["job"]["phase"], daemon.profile.exists()) == ("cancelled", False)
 
 
 @pytest.mark.slow

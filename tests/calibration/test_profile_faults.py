@@ -140,7 +140,7 @@ def test_killing_the_worker_or_the_daemon_during_calibration(new_daemon):
     wait_for(lambda: not is_alive(worker.pid), "the worker to follow")
     daemon.stop()
     assert daemon.profile.read_bytes() == before
-    assert daemon.start().client.status()["labels"] == SAMPLE_LABELS
+    assert daemon.start().status()["labels"] == SAMPLE_LABELS
 
 
 @in_own_namespaces
@@ -165,7 +165,7 @@ def test_a_full_and_then_read_only_disk(new_daemon, start_broker, tmp_path):
     daemon.start().act("walking")
     assert "Read-only" in refusal("calibrate", "x", *daemon.options)
     heard.wait(f"{TOPICS}/motion", "ON")
-    assert daemon.client.status()["labels"] == SAMPLE_LABELS
+    assert daemon.status()["labels"] == SAMPLE_LABELS
     assert daemon.profile.read_bytes() == before
 
 
@@ -182,14 +182,14 @@ def test_a_damaged_profile_model_and_state_are_named_and_the_defaults_serve(new_
     assert "damaged" in refusal("calibrate", "walking", *daemon.options)
     assert daemon.profile.read_bytes() == damaged
     cli("calibrate", "--reset", *daemon.options)
-    assert daemon.client.status()["profile"]["problem"] is None
+    assert daemon.status()["profile"]["problem"] is None
 
 
 def test_a_profile_from_a_newer_release_is_left_untouched(new_daemon):
     daemon = with_sample(new_daemon())
     with zipfile.ZipFile(daemon.profile, "w") as archive:
         archive.writestr("profile.json", json.dumps({"version": 2, "unheard of": True}))
-    before, status = daemon.profile.read_bytes(), daemon.start().client.status()
+    before, status = daemon.profile.read_bytes(), daemon.start().status()
     assert "newer release" in status["profile"]["problem"]
     assert status["labels"] == list(DEFAULT_LABELS)
     for words in (["empty"], ["--reset"], ["--undo"], ["--list"]):
@@ -201,4 +201,4 @@ def test_corrections_add_takes_to_a_label(daemon):
     for _ in range(2):
         *_, last = daemon.client.follow(daemon.client.correct("walking", clip("walking", 12)))
     assert last.phase == "done"
-    assert len(daemon.client.status()["profile"]["seconds"]["walking"]) == 2
+    assert len(daemon.status()["profile"]["seconds"]["walking"]) == 2

@@ -15,12 +15,12 @@ def calibrate(page, daemon, activity, label):
     page.click("#start")
     expect(page.locator("#job-step")).to_contain_text(f"Step 1 of 1: {label}")
     expect(page.locator("#calibration-result")).not_to_be_empty()
-    assert label in daemon.client.status()["profile"]["seconds"]
+    assert label in daemon.status()["profile"]["seconds"]
 
 
 def test_watch_calibrate_correct_and_undo(daemon, serve, visit):
     def takes():
-        return len(daemon.client.status()["profile"]["seconds"][MARKUP])
+        return len(daemon.status()["profile"]["seconds"][MARKUP])
 
     page, questions = visit(serve(*daemon.options)), []
     page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))

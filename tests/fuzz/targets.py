@@ -9,6 +9,7 @@ import zipfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from csi_sense.cli.inspect import summarise
 from csi_sense.config.file import config_text, parse_values
 from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.changes import StartChange
+from csi_sense.ipc.client import Adjust
 from csi_sense.mqtt.controls import Controls
 from csi_sense.pipeline import Pipeline, load_model
 from csi_sense.service.control import parse_request
@@ -93,23 +96,24 @@ def profile_member(data):
 
 def config(data):
     with suppress(CsiSenseError):
-        Config().with_values(parse_values(data))
+        assert Config().with_values(parse_values(data)).all_rooms
 
 
 def _answer(request):
-    if request.get("ask") == "adjust":
-        valid_json(parse_adjustments(request.get("values")))
-    elif request.get("ask") == "change":
-        valid_json(vars(Change.parse(request)))
+    if isinstance(request, Adjust):
+        valid_json(parse_adjustments(request.values))
+    elif isinstance(request, StartChange):
+        valid_json(vars(Change.parse(vars(request.change))))
 
 
 def request(data):
     with suppress(CsiSenseError):
-        _answer(parse_request([data])[0])
+        _answer(parse_request([b"", data, b""])[1])
 
 
 def mqtt_command(data):
-    controls, status = Controls(_answer), {"labels": ["sitting"], "profile": {"seconds": {}}}
+    controls = Controls(_answer)
+    status = SimpleNamespace(labels=["sitting"], profile=SimpleNamespace(seconds={}))
     for line in data.decode(errors="replace").splitlines():
         key, _, text = line.partition(" ")
         controls.obey(key, text, status)
@@ -139,13 +143,15 @@ SEEDS = {
     profile_member: _members(PROFILE),
     config: [
         b"name: hall\nlisten: '[::1]:5500'\nstate_dir: ~/x\nradio: {channel: 36/80}",
+        b"receivers: {a: {listen: '0.0.0.0:5', from: 10.0.0.2}, b: {serial: /dev/x, baud: 9600}}\n"
+        b"rooms: {hall: {links: [a/0a:0a:0a:0a:0a:0a]}, den: {links: [a, b], sensitivity: 1}}",
         config_text(
             {"mqtt.broker": "mqtts://hub:1", "sensing.sender": "0a" * 6, "sensing.sensitivity": 1}
         ).encode(),
     ],
     request: [
-        b'{"ask": "change", "action": "record", "labels": ["a", "b"], "seconds": 30, "delay_s": 1e1}',
-        b'{"ask": "adjust", "values": {"sensitivity": 0.5}}',
+        b'{"type": "StartChange", "change": {"action": "record", "labels": ["a", "b"], "delay_s": 1e1}}',
+        b'{"type": "Adjust", "values": {"sensitivity": 0.5}}',
     ],
     mqtt_command: [b"sensitivity 0.4\naction Calibrate: sitting\nconfirm PRESS\ncancel PRESS"],
 }

@@ -59,7 +59,7 @@ def test_a_refused_password_is_explained_never_shown_and_tried_again(start_daemo
     broker.stop()
     broker.password = "pässword 1"
     broker.start().watch().wait(f"{TOPICS}/motion", "ON")
-    assert "ssword 1" not in daemon.log + str(daemon.client.status())
+    assert "ssword 1" not in daemon.log + str(daemon.status())
 
 
 def test_tls_checks_the_brokers_certificate_and_shows_ours(start_daemon, start_broker, tmp_path):

@@ -69,7 +69,7 @@ def test_numbers_persist_until_the_config_changes_them(start_daemon, broker):
 
     daemon.stop()
     daemon.settings["sensing.motion_off_delay_s"] = 5
-    sensing = daemon.start().client.status()["sensing"]
+    sensing = daemon.start().status()["sensing"]
     assert (sensing["sensitivity"], sensing["motion_off_delay_s"]) == (0.7, 5)
 
 
@@ -88,7 +88,7 @@ def test_calibrating_takes_a_choice_and_a_confirmation(start_daemon, broker):
     control(heard, "progress", lambda text: "choose a calibration action first" in text)
     heard.publish(f"{TOPICS}/set/action", "Calibrate: empty")
     assert "will go: standing" in control(heard, "action", "Calibrate: empty".__eq__)["progress"]
-    assert daemon.client.status()["job"]["job"] == done.job
+    assert daemon.status()["job"]["job"] == done.job
 
     daemon.act("empty")
     heard.publish(f"{TOPICS}/set/confirm", "PRESS")

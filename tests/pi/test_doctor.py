@@ -82,7 +82,7 @@ def test_from_a_stopped_daemon_to_a_stopped_broker(broker, armed, air, configure
     config = load_config(configure(mqtt__broker=broker.url))
     assert doctor()["daemon"]["verdict"] == "BROKEN"
     client = service()
-    wait_for(lambda: client.status()["mqtt"]["connected"], "the broker")
+    wait_for(lambda: client.status().mqtt.connected, "the broker")
     findings = doctor("--seconds", 2)
     steps = "board firmware interface channel daemon packets link packet rate live band model profile mqtt"
     assert " ".join(findings) == steps

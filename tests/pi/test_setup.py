@@ -33,7 +33,7 @@ def test_a_person_gets_another_try_and_ends_with_a_working_sensor(start_broker_f
     values = read_values(config)
     saved = [values[key] for key in ("name", "sensing.sender", "radio.channel", "sensing.sensitivity")]
     assert saved == ["Hall", "3c:a6:2f:01:02:03", "44/80", "0.4"]
-    assert list(client.status()["profile"]["seconds"]) == ["empty"]
+    assert list(client.status().profile.seconds) == ["empty"]
     assert config.with_suffix(".yaml.bak").read_text() == before
     secret = config.with_name("mqtt-password")
     assert (secret.read_text(), secret.stat().st_mode & 0o777) == (PASSWORD, 0o600)

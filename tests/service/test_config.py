@@ -4,7 +4,8 @@ import re
 import pytest
 
 from csi_sense.config.file import EXAMPLE, config_text, parse_values
-from csi_sense.config.keys import PARSERS, Config, Endpoint, load_config
+from csi_sense.config.keys import PARSERS, Config, load_config
+from csi_sense.config.values import Endpoint
 from csi_sense.errors import CsiSenseError
 from csi_sense.names import parse_label, parse_name
 from csi_sense.service.logs import RateLimit

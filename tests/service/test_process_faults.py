@@ -32,7 +32,7 @@ def accounted(status):
 
 def await_capture(daemon):
     """Until the capture process has its port, packets go nowhere and are not counted."""
-    capture = psutil.Process(daemon.client.status()["capture"]["pid"])
+    capture = psutil.Process(daemon.status()["capture"]["pid"])
     wait_for(lambda: any(line.laddr for line in capture.net_connections("udp")), "the port to be bound")
     return capture
 
@@ -42,12 +42,12 @@ def test_killed_processes_and_second_daemons(start_daemon, broker, tmp_path):
     await_capture(daemon).kill()
     daemon.act("walking")
     heard.wait(f"{TOPICS}/motion", "ON")
-    status = daemon.client.status()
+    status = daemon.status()
     assert status["capture"]["restarts"] == 1
 
     assert "another daemon is using it" in refusal("run", *daemon.options)
     assert "Address already in use" in refusal("run", *daemon.options, "--state-dir", tmp_path)
-    assert daemon.client.status()["pid"] == status["pid"]
+    assert daemon.status()["pid"] == status["pid"]
     assert heard.payloads(f"{TOPICS}/availability") == ["online"]
 
     daemon.process.kill()
@@ -56,7 +56,7 @@ def test_killed_processes_and_second_daemons(start_daemon, broker, tmp_path):
     with socket.socket(type=socket.SOCK_DGRAM) as free:
         free.bind(("127.0.0.1", daemon.port))
     with pytest.raises(NotRunningError):
-        daemon.client.status()
+        daemon.status()
 
     daemon.act(None)
     daemon.start()
@@ -153,14 +153,14 @@ def test_bad_requests_get_an_answer_and_change_nothing(daemon):
         [b'{"ask": "change", "action": "record", "labels": ["../x"]}'],
         [b'{"ask": "change", "action": "record", "labels": ["x"], "seconds": 1e9}'],
     ]
-    before = daemon.client.status()
+    before = daemon.status()
     with zmq.Context.instance().socket(zmq.REQ) as line:
         line.rcvtimeo = 30_000
         line.connect(address(daemon.client.sockets, CONTROL))
         for request in requests:
             line.send_multipart(request)
             assert set(line.recv_json()) == {"error"}, request
-    after = daemon.client.status()
+    after = daemon.status()
     assert (after["sensing"], after["job"]) == (before["sensing"], None)
     with pytest.raises(CsiSenseError, match="no longer knows"):
         daemon.client.progress(7)

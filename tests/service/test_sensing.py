@@ -87,14 +87,14 @@ def test_the_packet_socket_over_a_veth_pair_that_comes_goes_and_returns(start_da
                     radio.send(packet)
                 if heard.latest.get(f"{TOPICS}/motion") == motion:
                     return
-        pytest.fail(f"motion never turned {motion}: {daemon.client.status()}")
+        pytest.fail(f"motion never turned {motion}: {daemon.status()}")
 
     daemon.wait(lambda status: "no such interface" in str(status["capture"]["problem"]))
     plug_in_and_play("empty", "OFF")
     run("ip", "link", "delete", "csi0")
     heard.wait(f"{TOPICS}/signal", "offline")
     plug_in_and_play("walking", "ON")
-    assert daemon.client.status()["health"]["problems"] == []
+    assert daemon.status()["health"]["problems"] == []
 
 
 def test_a_capture_file_plays_to_its_end_with_flags_alone(broker, tmp_path):

@@ -1,11 +1,14 @@
 """The installed daemon in a folder of its own, with something to sense."""
 
 import itertools
+import json
 import socket
 import subprocess
 import threading
 from contextlib import suppress
 from functools import cache
+
+import msgspec
 
 from csi_sense.capture.playback import paced, sent_as_udp
 from csi_sense.capture.writer import FILE_HEADER, pcap_records
@@ -54,7 +57,7 @@ class Daemon:
         self.process.stdin.write(FILE_HEADER)
         wait_for(lambda: self.client.running() or self.process.poll() is not None, "the daemon to start")
         assert self.process.poll() is None, self.log
-        self.client.status()
+        self.client.statuses()
         return self
 
     def stop(self):
@@ -71,13 +74,17 @@ class Daemon:
     def log(self):
         return self._log.read_text()
 
-    def wait(self, condition, what="the status"):
+    def status(self, room=None):
+        """As `csi-sense status --json` has it."""
+        return json.loads(msgspec.json.encode(Client(self.client.sockets, room).status()))
+
+    def wait(self, condition, what="the status", room=None):
         """The first status that passes."""
 
         def passing():
-            return condition(status := self.client.status()) and status
+            return condition(status := self.status(room)) and status
 
-        return wait_for(passing, lambda: f"{what}; it is {self.client.status()}\n{self.log}")
+        return wait_for(passing, lambda: f"{what}; it is {self.status(room)}\n{self.log}")
 
     def play(self, batches, speed=5, until=lambda: False):
         """Returns when all is sent. UDP is always in real time."""

@@ -18,10 +18,10 @@ from csi_sense.pipeline.classes import (
     MOVEMENT,
     PLACE,
     SHAPE,
-    UNKNOWN,
     Classes,
     Cue,
 )
+from csi_sense.pipeline.decisions import UNKNOWN
 from csi_sense.pipeline.gait import Gait
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model

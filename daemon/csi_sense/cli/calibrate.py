@@ -79,20 +79,20 @@ def command(
     elif cancel:
         say("Cancelled; the profile is as it was." if client.cancel() else "No calibration is running.")
     elif show:
-        _list(ProfileStore(profile or settings.profile), must_exist=profile is not None)
+        _list(ProfileStore(profile or settings.room().profile), must_exist=profile is not None)
     else:
         change = Change.parse({"action": "teach" if folder else mode, "labels": labels or ()})
         takes = _takes_from(folder, change.labels, settings) if folder else None
         if not profile and client.running():
             _follow(client, client.start(change, takes))
         else:
-            _change_file(ProfileStore(profile or settings.profile), change, takes or {}, settings)
+            _change_file(ProfileStore(profile or settings.room().profile), change, takes or {}, settings)
 
 
 def guide(client: Client, labels: Sequence[str], seconds: float, delay_s: float, ask: bool = False) -> None:
     """Record these labels live, with instructions on the terminal."""
     change = Change.parse({"action": "record", "labels": labels, "seconds": seconds, "delay_s": delay_s})
-    if leaving := vanishing(client.status()["profile"]["seconds"], change.labels):
+    if leaving := vanishing(client.status().profile.seconds, change.labels):
         say(f"With two or more labels, those are the only classes. These will go: {', '.join(leaving)}.")
         say("To keep one, calibrate it too.")
         if ask:

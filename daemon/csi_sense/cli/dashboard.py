@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from csi_sense.config.keys import Endpoint, load_config
+from csi_sense.config.keys import load_config
+from csi_sense.config.values import Endpoint
 from csi_sense.errors import explained
 from csi_sense.terminal import ConfigOption, StateDirOption, needing_extra, say
 

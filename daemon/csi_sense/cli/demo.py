@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections import deque
 from collections.abc import Iterator
 from importlib import import_module
 from itertools import accumulate
@@ -16,7 +15,7 @@ from rich.live import Live
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import Frames, first_seconds
 from csi_sense.capture.playback import paced, sent_as_udp
-from csi_sense.cli.monitor import BAR_WIDTH, view
+from csi_sense.cli.monitor import Screen
 from csi_sense.demo.script import SCRIPT
 from csi_sense.demo.stage import stage
 from csi_sense.simulation import simulate
@@ -38,7 +37,7 @@ def command(
     # Made beforehand, so that a bad file fails at once and a slow machine keeps the pace.
     batches = list(first_seconds(read_csi(file) if file else simulate(SCRIPT), seconds))
     say("Starting a daemon and a broker, on this machine only.")
-    levels: deque[float | None] = deque(maxlen=BAR_WIDTH)
+    screen = Screen()
     with stage() as running, Live(auto_refresh=False, transient=True) as live:
         start, shown, redraw_due = time.monotonic(), "", 0.0
         for frames in _played(batches, running.udp_port):
@@ -52,9 +51,8 @@ def command(
                 )
             shown = scene
             if live.console.is_terminal and time.monotonic() >= redraw_due:
-                redraw_due, status = time.monotonic() + REDRAW_S, running.client.status()
-                levels.append(status["decision"] and status["decision"]["motion_level"])
-                live.update(view(status, scene, levels), refresh=True)
+                redraw_due = time.monotonic() + REDRAW_S
+                live.update(screen.draw(running.client.statuses(), scene), refresh=True)
     say("That was the real daemon. The README says how to put it on a Pi.")
 
 

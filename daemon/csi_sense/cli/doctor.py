@@ -40,7 +40,7 @@ def live_steps(host: Host, config: Config, seconds: float = LISTEN_S) -> list[St
     hardware = Hardware(host, config).steps() if uses_own_radio(config) else []
     with suppress(CsiSenseError):  # The daemon's own step reports it.
         # A daemon started with --input or --listen has its frames from elsewhere, whatever the config says.
-        if not config.radio.channel and client.status()["source"] != config.interface:
+        if not config.radio.channel and client.status().source != config.interface:
             hardware = []
     return [*hardware, *Service(host, config, seconds).steps()]
 

@@ -20,6 +20,7 @@ from csi_sense.ipc.client import Client
 from csi_sense.ipc.identity import Identity
 from csi_sense.ipc.tap import Tap, record
 from csi_sense.names import parse_label, parse_number
+from csi_sense.pipeline.settings import LinkChoice
 from csi_sense.terminal import ConfigOption, StateDirOption, say, show_seconds
 
 KEPT_FREE_BYTES = 200 * 2**20
@@ -56,7 +57,13 @@ def command(
     _count_down(delay)
     say(f"Recording {seconds:g} s of '{folder.name}'.")
     with Tap(client.sockets, decisions=False) as tap:
-        batches: Iterable[Frames] = record(tap, client, seconds, lambda done: show_seconds(done, seconds))
+        batches: Iterable[Frames] = record(
+            tap,
+            client,
+            seconds,
+            lambda done: show_seconds(done, seconds),
+            LinkChoice(settings.room().receivers[0]),
+        )
         if not real_addresses:
             alias = Identity.establish(settings.state_dir).alias
             batches = (frames.renamed(alias) for frames in batches)

@@ -39,6 +39,8 @@ def command(
         settings = load_config(config, state_dir).with_values(
             {"interface": interface, "listen": listen, "mqtt.broker": broker, "name": name}
         )
+        if settings.receivers and (interface or listen):
+            raise CsiSenseError("--interface and --listen do not go with a config that has `receivers`")
     except CsiSenseError as error:
         say(f"csi-sense: {error}")
         # Its own status, so that systemd need not keep restarting.

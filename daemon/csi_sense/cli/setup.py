@@ -16,7 +16,7 @@ from csi_sense.capture.channels import Channel
 from csi_sense.cli import doctor
 from csi_sense.cli.calibrate import guide
 from csi_sense.cli.radio import print_senders, scan_and_return
-from csi_sense.config.file import config_text, read_values
+from csi_sense.config.file import Values, config_text, read_values
 from csi_sense.config.keys import SYSTEM_CONFIG, Config
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.ipc.client import Client
@@ -101,7 +101,7 @@ def command(
 @dataclass
 class Setup:
     host: Host
-    values: dict[str, str]
+    values: Values
     """The config's keys, as they will be saved."""
     asks: bool
     password: str | None = field(default=None, repr=False)
@@ -128,7 +128,7 @@ class Setup:
 
     def ask(self, key: str, question: str, flag: str | None, default: str = NONE) -> bool:
         """Set a key, or for the answer `none` unset it. Returns whether it is set."""
-        text = self.answer(question, flag, self.values.get(key, default)).strip()
+        text = self.answer(question, flag, str(self.values.get(key, default))).strip()
         if text.lower() in (NONE, ""):
             self.values.pop(key, None)
             return False
@@ -185,7 +185,7 @@ class Setup:
         question = "A mains-powered Wi-Fi device to ping for steady packets, such as a TV (IP address)"
         if self.ask("traffic.target", question, target):
             config = self.config
-            address = traffic.resolve(self.values["traffic.target"], network.gateway(self.host))
+            address = traffic.resolve(str(config.traffic.target), network.gateway(self.host))
             rise = traffic.check(address, config.traffic.rate_hz, from_source(config), config.sensing.sender)
             say(f"  {rise}")
 
@@ -214,7 +214,7 @@ class Setup:
             time.sleep(0.1)
         if wanted is None:
             status = client.status()
-            wanted = EMPTY not in status["profile"]["seconds"]
+            wanted = EMPTY not in status.profile.seconds
             question = f"Record the empty room? You get {delay_s:g} s to leave, and stay out {seconds:g} s"
             wanted = typer.confirm(question, wanted, err=True) if self.asks else wanted
         if wanted:

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import json
-from typing import Any
 
+import msgspec
 import typer
 
 from csi_sense.config.keys import load_config
-from csi_sense.ipc.client import Client, why_no_signal
-from csi_sense.terminal import ConfigOption, JsonOption, StateDirOption, counted, on_off, print_fields
+from csi_sense.ipc.client import Client
+from csi_sense.ipc.status import Status
+from csi_sense.terminal import (
+    ConfigOption,
+    JsonOption,
+    RoomOption,
+    StateDirOption,
+    counted,
+    on_off,
+    print_fields,
+)
 
 CALIBRATION = {
     "none": "none; `csi-sense calibrate empty` tunes it to this room",
@@ -20,41 +29,48 @@ CALIBRATION = {
 
 
 def command(
-    as_json: JsonOption = False, config: ConfigOption = None, state_dir: StateDirOption = None
+    as_json: JsonOption = False,
+    room: RoomOption = None,
+    config: ConfigOption = None,
+    state_dir: StateDirOption = None,
 ) -> None:
-    """Show what the running daemon senses, and its health. Exits 1 if it is not running."""
-    status = Client(load_config(config, state_dir).sockets).status()
-    if as_json:
-        typer.echo(json.dumps(status))
-    else:
+    """Show what the running daemon senses in each room, and its health. Exits 1 if it is not running."""
+    client = Client(load_config(config, state_dir).sockets, room)
+    for number, status in enumerate(client.statuses()):
+        if as_json:
+            typer.echo(json.dumps(msgspec.to_builtins(status)))
+            continue
+        if number:
+            typer.echo()
         print_fields(_fields(status))
 
 
-def _fields(status: dict[str, Any]) -> dict[str, object]:
-    health, mqtt, decision, job = status["health"], status["mqtt"], status["decision"], status["job"]
-    fields: dict[str, object] = {"name": status["name"]}
-    if status["signal"] and decision and (link := health["link"]):
-        sender = f"{link['sender']}, {link['band']}"
-        pinned = "pinned" if status["sensing"]["sender"] else "not pinned"
+def _fields(status: Status) -> dict[str, object]:
+    health, mqtt, decision, job = status.health, status.mqtt, status.decision, status.job
+    fields: dict[str, object] = {"name": status.name}
+    if status.signal and decision and (link := health.link):
+        pinned = "pinned" if link.sender in (status.sensing.sender or "") else "not pinned"
         fields |= {
-            "activity": f"{decision['activity']} ({decision['confidence']:.0%})",
-            "motion": on_off(decision["motion"]),
-            "presence": on_off(decision["presence"]),
-            "reason": decision["reason"],
-            "signal": f"{health['packet_rate']:.0f} packets/s from {sender} ({pinned})",
+            "activity": f"{decision.activity} ({decision.confidence:.0%})",
+            "motion": on_off(decision.motion),
+            "presence": on_off(decision.presence),
+            "reason": decision.reason,
+            "signal": f"{health.packet_rate:.0f} packets/s from {link.sender}, {link.band} ({pinned})",
         }
     else:
-        fields["signal"] = f"none: {why_no_signal(status)}"
-    broker = f"connected to {mqtt['broker']}" if mqtt["connected"] else mqtt["problem"] or "connecting"
+        fields["signal"] = f"none: {status.why_no_signal()}"
+    if len(health.links) > 1:
+        fields |= {f"link {number}": each.describe() for number, each in enumerate(health.links, 1)}
+    broker = f"connected to {mqtt.broker}" if mqtt.connected else mqtt.problem or "connecting"
     fields |= {
-        "frames": f"{health['frames_received']:,} received, {health['frames_dropped']:,} dropped",
-        "skipped": counted(health["skipped"]),
-        "classes": f"{', '.join(status['labels'])} (model {status['model']})",
-        "calibration": CALIBRATION[health["calibration"]["state"]],
-        "mqtt": broker if mqtt["broker"] else "no broker is set",
+        "frames": f"{health.frames_received:,} received, {health.frames_dropped:,} dropped",
+        "skipped": counted(health.skipped),
+        "classes": f"{', '.join(status.labels)} (model {status.model})",
+        "calibration": CALIBRATION[health.calibration.state],
+        "mqtt": broker if mqtt.broker else "no broker is set",
     }
-    if job and job["phase"] != "done":
-        fields["calibrating"] = f"{job['phase']}: {job['message']}"
-    if health["problems"]:
-        fields["problems"] = "; ".join(health["problems"])
+    if job and job.phase != "done":
+        fields["calibrating"] = f"{job.phase}: {job.message}"
+    if health.problems:
+        fields["problems"] = "; ".join(health.problems)
     return fields

@@ -65,3 +65,12 @@ traffic:
 
   # Packets a second, 1 to 1000.
   # rate_hz: 100
+
+# For several radios or rooms, in place of `interface` and `listen`. `csi-sense room add NAME` writes these.
+# receivers:
+#   pi: {interface: wlan0}
+#   shelf: {serial: /dev/ttyUSB0, baud: 921600}
+#   attic: {listen: "0.0.0.0:5005", from: 192.168.1.60}
+# rooms:
+#   hall: {links: [pi/3c:a6:2f:01:02:03]}
+#   kitchen: {links: [shelf, attic], sensitivity: 0.6}

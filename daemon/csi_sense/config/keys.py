@@ -3,32 +3,36 @@
 from __future__ import annotations
 
 import os
-import re
 import socket
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from typing import Any
 
 from csi_sense.capture.channels import Channel
+from csi_sense.capture.sources import Interface, Source, Udp
+from csi_sense.config.first_room import first_room, own_folder
+from csi_sense.config.receivers import Table, find_name, parse_receivers
+from csi_sense.config.rooms import RoomConfig, bare_link, own_radio, parse_rooms
+from csi_sense.config.values import (
+    Endpoint,
+    matching,
+    number,
+    parse_broker,
+    parse_interface,
+    parse_listen,
+    parse_path,
+    parse_switch,
+)
 from csi_sense.errors import CsiSenseError, explained
-from csi_sense.names import parse_address, parse_name, parse_number
-from csi_sense.pipeline.settings import Sensing
+from csi_sense.names import parse_address, parse_name
+from csi_sense.pipeline.settings import SENSING_RANGES, UNNAMED, Sensing
 
 SYSTEM_CONFIG = Path("/etc/csi-sense/config.yaml")
 SYSTEM_STATE_DIR = Path("/var/lib/csi-sense")
 SYSTEM_SOCKET_DIR = Path("/run/csi-sense")
-SENSING_RANGES = {"sensitivity": (0, 1), "motion_off_delay_s": (0, 3600), "presence_hold_s": (0, 86400)}
-
-
-class Endpoint(NamedTuple):
-    host: str
-    port: int
-    tls: bool = False
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+TABLES = ("receivers", "rooms")
 
 
 @dataclass(frozen=True)
@@ -73,10 +77,42 @@ class Config:
     mqtt: Mqtt = field(default_factory=Mqtt)
     radio: Radio = field(default_factory=Radio)
     traffic: Traffic = field(default_factory=Traffic)
+    receivers: Table = field(default_factory=dict)
+    rooms: Table = field(default_factory=dict)
 
-    @property
-    def profile(self) -> Path:
-        return self.state_dir / "profile.zip"
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        """By receiver."""
+        if not self.receivers:
+            return {UNNAMED: Udp(*self.listen[:2]) if self.listen else Interface(self.interface)}
+        if self.listen:
+            raise CsiSenseError("listen: with `receivers`, it belongs to one of them")
+        return parse_receivers(self.receivers)
+
+    @cached_property
+    def all_rooms(self) -> list[RoomConfig]:
+        """Without `rooms`, one room that is called `name` and has every receiver."""
+        rooms = parse_rooms(self.rooms, self.sources, self.sensing) or {
+            self.name: ([bare_link(name, self.sources, self.sensing) for name in self.sources], self.sensing)
+        }
+        own = own_radio(self.sources)
+
+        def likeliest_first(name: str) -> tuple[bool, bool]:
+            return not find_name(self.name, [name]), all(link.receiver != own for link in rooms[name][0])
+
+        first = first_room(self.state_dir, sorted(rooms, key=likeliest_first), listed=bool(self.rooms))
+        folders = {
+            name: self.state_dir if name == first else own_folder(self.state_dir, name) for name in rooms
+        }
+        return [
+            RoomConfig(name, tuple(links), sensing, folders[name], is_first=name == first)
+            for name, (links, sensing) in rooms.items()
+        ]
+
+    def room(self, name: str | None = None) -> RoomConfig:
+        """Without a name there must be only one."""
+        rooms = {room.name: room for room in self.all_rooms}
+        return rooms[choose_room(name, list(rooms))]
 
     @property
     def sockets(self) -> Path:
@@ -88,7 +124,9 @@ class Config:
         """A copy with keys such as `mqtt.broker` set from their text. None leaves a key as it is."""
         config = self
         for key, text in values.items():
-            if text is not None:
+            if key in TABLES and isinstance(text, Mapping):
+                config = replace(config, **{key: text})  # type: ignore[arg-type]
+            elif text is not None:
                 with explained(key):
                     value = PARSERS[key](str(text))
                 section, _, leaf = key.partition(".")
@@ -109,73 +147,41 @@ def load_config(path: Path | None = None, state_dir: Path | None = None) -> Conf
         values = read_values(path)
         with explained(f"{path}"):
             config = config.with_values(values)
+            config.all_rooms  # noqa: B018 (finds the faults between keys)
+        if isinstance(radio := config.sources[own_radio(config.sources)], Interface):
+            config = replace(config, interface=radio.name)
     return config.with_values({"state_dir": state_dir})
 
 
-def parse_switch(text: str) -> bool:
-    if text.lower() not in ("true", "yes", "on", "false", "no", "off"):
-        raise CsiSenseError(f"{text[:40]!r} is neither true nor false")
-    return text.lower() in ("true", "yes", "on")
-
-
-def _number(lowest: float, highest: float) -> Callable[[str], float]:
-    return lambda text: parse_number(text, lowest, highest)
-
-
-def _matching(pattern: str, what: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if not text.isprintable() or not re.fullmatch(pattern, text):
-            raise CsiSenseError(f"{text[:80]!r} is not {what}")
-        return text
-
-    return parse
-
-
-def parse_path(text: str) -> Path:
-    return Path(os.path.expanduser(_matching(".+", "a path")(text))).absolute()  # noqa: PTH111 (never raises)
-
-
-def _endpoint(text: str, ports: Mapping[str, int], example: str) -> Endpoint:
-    """`ports` has the default port of each scheme allowed, the default scheme first."""
-    if "@" in text:
-        raise CsiSenseError(
-            "a login does not belong in the address: set mqtt.username and mqtt.password_file"
-        )
-    try:
-        url = urlsplit(text if "://" in text else f"{next(iter(ports))}://{text}")
-        host = (url.hostname or "").encode("idna").decode()
-        if (
-            re.fullmatch(r"[\w.:%-]+", host)
-            and not host.isdigit()  # A port alone, which the resolver would take for an address.
-            and url.scheme in ports
-            and url.path in ("", "/")
-            and url.port != 0
-        ):
-            return Endpoint(host, url.port or ports[url.scheme], tls=url.scheme == "mqtts")
-    except ValueError:
-        pass
-    raise CsiSenseError(f"{text[:80]!r} is not an address such as {example}")
+def choose_room(name: str | None, names: list[str]) -> str:
+    if name is None and len(names) == 1:
+        return names[0]
+    if name is None:
+        raise CsiSenseError(f"there are several rooms; name one with --room: {', '.join(names)}")
+    if found := find_name(name, names):
+        return found
+    raise CsiSenseError(f"there is no room {name[:80]!r}, only {', '.join(names)}")
 
 
 PARSERS: dict[str, Callable[[str], Any]] = {
     "name": parse_name,
-    "interface": _matching(r"[!-.0-~]{1,15}", "the name of a network interface"),
-    "listen": lambda text: _endpoint(text, {"udp": 5500}, "127.0.0.1:5500"),
+    "interface": parse_interface,
+    "listen": parse_listen,
     "state_dir": parse_path,
     "socket_dir": parse_path,
-    "model": _matching(".+", "a model's name or path"),
+    "model": matching(".+", "a model's name or path"),
     "sensing.sender": parse_address,
-    **{f"sensing.{key}": _number(*limits) for key, limits in SENSING_RANGES.items()},
-    "mqtt.broker": lambda text: _endpoint(text, {"mqtt": 1883, "mqtts": 8883}, "mqtt://192.168.1.10:1883"),
-    "mqtt.username": _matching(".{1,1000}", "a user name"),
+    **{f"sensing.{key}": number(*limits) for key, limits in SENSING_RANGES.items()},
+    "mqtt.broker": parse_broker,
+    "mqtt.username": matching(".{1,1000}", "a user name"),
     "mqtt.password_file": parse_path,
     "mqtt.ca_file": parse_path,
     "mqtt.cert_file": parse_path,
     "mqtt.key_file": parse_path,
-    "mqtt.keepalive_s": _number(1, 3600),
+    "mqtt.keepalive_s": number(1, 3600),
     "mqtt.discovery": parse_switch,
     "mqtt.discovery_prefix": lambda text: "/".join(map(parse_name, text.strip("/").split("/"))),
     "radio.channel": Channel.parse,
-    "traffic.target": _matching(r"[\w:][\w.:%-]{0,252}", "a host's name or address"),
-    "traffic.rate_hz": _number(1, 1000),
+    "traffic.target": matching(r"[\w:][\w.:%-]{0,252}", "a host's name or address"),
+    "traffic.rate_hz": number(1, 1000),
 }

@@ -6,13 +6,16 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from csi_sense.calibration.history import History
 from csi_sense.capture.frames import Frames
 from csi_sense.config.keys import Config
 from csi_sense.dashboard import waterfall
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.client import Client
-from csi_sense.ipc.tap import Tap
+from csi_sense.ipc.status import Status
+from csi_sense.ipc.tap import Decided, Heard, Tap
 from csi_sense.names import parse_address
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.radio.listening import countdown
@@ -51,7 +54,7 @@ class Feed:
         self._history = History(config.sensing.sender)
         self._waterfall = waterfall.Waterfall()
         self._timeline = Timeline()
-        self._status: dict[str, Any] | None = None
+        self._status: Status | None = None
         self._problem = "connecting to the daemon"
 
     def gather(self, stop: threading.Event) -> None:
@@ -68,7 +71,7 @@ class Feed:
     def snapshot(self, rows_seen: int) -> dict[str, Any]:
         with self._lock:
             return {
-                "status": self._status,
+                "status": msgspec.to_builtins(self._status),
                 "problem": self._problem,
                 "timeline": [vars(span).copy() for span in self._timeline.spans],
                 "timeline_s": TIMELINE_S,
@@ -91,11 +94,11 @@ class Feed:
         except CsiSenseError as error:
             self._status, self._problem = None, str(error)
 
-    def _take(self, message: Frames | dict[str, Any]) -> None:
+    def _take(self, message: Heard | Decided) -> None:
         with self._lock:
-            if isinstance(message, dict):
-                self._timeline.add(message["time"], message["activity"])
+            if isinstance(message, Decided):
+                self._timeline.add(message.decision.time, message.decision.activity)
             else:
-                link = self._status and self._status["health"]["link"]
-                self._history.add(message)
-                self._waterfall.add(message, parse_address(link["sender"]) if link else None)
+                link = self._status and self._status.health.link
+                self._history.add(message.frames)
+                self._waterfall.add(message.frames, parse_address(link.sender) if link else None)

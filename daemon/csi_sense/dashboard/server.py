@@ -28,7 +28,7 @@ def _labels(feed: Feed, fields: Fields) -> list[str]:
     if not isinstance(fields.get("labels"), list) or not fields["labels"]:
         raise CsiSenseError("choose a label")
     labels = list(dict.fromkeys(parse_label(str(label)) for label in fields["labels"]))
-    lost = vanishing(list(feed.client.status()["profile"]["seconds"]), labels)
+    lost = vanishing(list(feed.client.status().profile.seconds), labels)
     if lost and not fields.get("confirmed"):
         raise web.HTTPConflict(text=f"Only your own labels will be reported, so {', '.join(lost)} will go.")
     return labels

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline.hops import HOP_S, HopCutter
 from csi_sense.pipeline.links import Link, LinkTracker, split
+from csi_sense.pipeline.settings import LinkChoice
 
 COLUMNS = 96
 ROWS_PER_HOP = 5
@@ -32,7 +33,7 @@ class Waterfall:
 
     def add(self, frames: Frames, sender: int | None) -> None:
         for hop in self._cutter.feed(frames):
-            heard = split(hop, Counter(), sender)
+            heard = split(hop, Counter(), LinkChoice(sender=sender))
             link = self._tracker.update(heard)
             if link is None or link not in heard:
                 self._rows.extend([NO_SIGNAL] * ROWS_PER_HOP)

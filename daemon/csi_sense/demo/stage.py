@@ -65,7 +65,7 @@ def stage() -> Iterator[Stage]:
         )
         subscriber.start()
         client, deadline = Client(settings.sockets), time.monotonic() + START_S
-        while not (subscriber.connected and client.running() and client.status()["mqtt"]["connected"]):
+        while not (subscriber.connected and client.running() and client.status().mqtt.connected):
             if time.monotonic() > deadline or any(child.poll() is not None for child in children):
                 log.seek(0)
                 raise CsiSenseError(f"the demo did not start: {['no answer', *log.read().splitlines()][-1]}")

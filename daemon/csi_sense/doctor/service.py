@@ -1,12 +1,11 @@
 """The steps from the daemon to the broker, as the daemon itself sees them."""
 
-from typing import Any
-
 from csi_sense.config.keys import Config
 from csi_sense.doctor.findings import Remark, Step
 from csi_sense.doctor.reception import Reception
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.client import Client
+from csi_sense.ipc.status import Status
 from csi_sense.pipeline import load_model
 from csi_sense.radio.host import Host
 from csi_sense.radio.listening import from_daemon
@@ -19,7 +18,7 @@ class Service(Reception):
     def __init__(self, host: Host, config: Config, listen_s: float = LISTEN_S) -> None:
         super().__init__(config.sensing.sender)
         self._host, self._config, self._listen_s = host, config, listen_s
-        self._status: dict[str, Any] = {}
+        self._status: Status
 
     def steps(self) -> list[Step]:
         return [self.daemon, self.packets, *self.reception_steps(), self.model, self.profile, self.mqtt]
@@ -30,26 +29,26 @@ class Service(Reception):
         except CsiSenseError:
             load_model(self._config.model)  # A model that does not load is why, if so.
             raise
-        if problem := self._status["capture"]["problem"]:
+        if problem := self._status.capture.problem:
             raise CsiSenseError(problem)
-        if problems := self._status["health"]["problems"]:
+        if problems := self._status.health.problems:
             return Remark("; ".join(problems))
-        return f"version {self._status['version']}, reading {self._status['source']}"
+        return f"version {self._status.version}, reading {self._status.source}"
 
     def packets(self) -> str | Remark:
-        dropped = self._status["health"]["frames_dropped"]
+        dropped = self._status.health.frames_dropped
         batches = from_daemon(self._config)(self._listen_s)
         self._status = Client(self._config.sockets).status()
         if not batches:
             raise CsiSenseError(f"none in {self._listen_s:g} s: {self._why_silent()}")
         self.hear(batches, self._listen_s)
         found = f"{sum(map(len, batches)):,} in {self._listen_s:g} s"
-        if lost := self._status["health"]["frames_dropped"] - dropped:
+        if lost := self._status.health.frames_dropped - dropped:
             return Remark(f"{found}, and {lost:,} dropped by an overloaded machine: lower traffic.rate_hz")
         return found
 
     def _why_silent(self) -> str:
-        config, source = self._config, self._status["source"]
+        config, source = self._config, self._status.source
         if source != config.interface and not config.radio.channel:
             return f"check whatever feeds {source}"
         if config.listen:
@@ -69,28 +68,28 @@ class Service(Reception):
         )
 
     def model(self) -> str | Remark:
-        running, configured = self._status["model"], load_model(self._config.model).name
+        running, configured = self._status.model, load_model(self._config.model).name
         if running != configured:
             return Remark(f"the daemon runs {running}, but the config names {configured}: restart it")
-        return f"{running}: {', '.join(self._status['labels'])}"
+        return f"{running}: {', '.join(self._status.labels)}"
 
     def profile(self) -> str | Remark:
-        profile, state = self._status["profile"], self._status["health"]["calibration"]["state"]
-        if profile["problem"]:
-            raise CsiSenseError(profile["problem"])
-        if not profile["seconds"]:
+        profile, state = self._status.profile, self._status.health.calibration.state
+        if profile.problem:
+            raise CsiSenseError(profile.problem)
+        if not profile.seconds:
             return Remark(f"not calibrated: {RECALIBRATE}")
         if state == "other_link":
             return Remark(f"made for another sender, channel or width: {RECALIBRATE}")
         if state == "aged":
             return Remark(f"the room looks different from when it was calibrated: {RECALIBRATE}")
-        return ", ".join(profile["seconds"])
+        return ", ".join(profile.seconds)
 
     def mqtt(self) -> str | Remark:
-        mqtt = self._status["mqtt"]
-        if not mqtt["broker"]:
+        mqtt = self._status.mqtt
+        if not mqtt.broker:
             return Remark("no broker is set, so nothing is published: run `sudo csi-sense setup`")
-        if not mqtt["connected"]:
-            cause = mqtt["problem"] or f"{mqtt['broker']} has not answered yet"
+        if not mqtt.connected:
+            cause = mqtt.problem or f"{mqtt.broker} has not answered yet"
             raise CsiSenseError(f"{cause}; `sudo csi-sense setup` tests and saves another address or login")
-        return f"connected to {mqtt['broker']}"
+        return f"connected to {mqtt.broker}"

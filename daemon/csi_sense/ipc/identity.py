@@ -37,10 +37,10 @@ class Identity:
         # On a disk that takes no writes, ids must still be the same at every start.
         return cls.load(state_dir) or cls(os.fsencode(f"{socket.gethostname()}:{state_dir}"))
 
-    @property
-    def device_id(self) -> str:
-        """22 characters: MQTT promises only 23 to a client id."""
-        return "csi-sense-" + hmac.digest(self.secret, b"device", "sha256")[:6].hex()
+    def device_id(self, room: str | None = None) -> str:
+        """22 characters: MQTT promises only 23 to a client id. The first room has no name here."""
+        subject = "device" if room is None else f"room {room.casefold()}"
+        return "csi-sense-" + hmac.digest(self.secret, subject.encode(), "sha256")[:6].hex()
 
     def alias(self, address: int) -> int:
         """What recordings and profiles hold instead of this address. An alias stays as it is."""

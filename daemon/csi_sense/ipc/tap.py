@@ -6,21 +6,35 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+import msgspec
 import zmq
 
 from csi_sense.capture.frames import Frames, SignalClock, first_seconds
 from csi_sense.capture.wire import pack, unpack
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.addresses import TAP, address
-from csi_sense.ipc.client import Client, why_no_signal
+from csi_sense.ipc.client import Client
+from csi_sense.pipeline.decisions import Decision
+from csi_sense.pipeline.links import chosen
+from csi_sense.pipeline.settings import LinkChoice
 
 FRAMES, DECISION = b"frames", b"decision"
 # The daemon holds little for a listener that has stalled; one that is merely busy queues on its own side.
-QUEUED_BY_DAEMON = 32
-QUEUED_BY_LISTENER = 64
+QUEUED_BY_DAEMON = 128
+QUEUED_BY_LISTENER = 256
 PATIENCE_S = 6.0
+
+
+class Heard(NamedTuple):
+    receiver: str
+    frames: Frames
+
+
+class Decided(NamedTuple):
+    room: str
+    decision: Decision
 
 
 class Outlet:
@@ -38,13 +52,15 @@ class Outlet:
         if (kind := news[1:]) in (FRAMES, DECISION):
             (self._wanted.add if news[0] else self._wanted.discard)(kind)
 
-    def send_frames(self, batches: Sequence[Frames], frames_before: int) -> None:
+    def send_frames(self, receiver: str, batches: Sequence[Frames], frames_before: int) -> None:
         if FRAMES in self._wanted:
-            self.socket.send_multipart([FRAMES, pack({"before": frames_before}, batches)])
+            self.socket.send_multipart(
+                [FRAMES, pack({"receiver": receiver, "before": frames_before}, batches)]
+            )
 
-    def send_decision(self, decision: dict[str, Any]) -> None:
+    def send_decision(self, room: str, decision: Decision) -> None:
         if DECISION in self._wanted:
-            self.socket.send_multipart([DECISION, pack(decision, [])])
+            self.socket.send_multipart([DECISION, msgspec.json.encode((room, decision))])
 
 
 class Tap:
@@ -53,8 +69,8 @@ class Tap:
     def __init__(self, sockets: Path, frames: bool = True, decisions: bool = True) -> None:
         self.lost = 0
         """Frames missed because this listener was too slow."""
-        self._expected: int | None = None
-        self._batches: deque[Frames] = deque()
+        self._expected: dict[str, int] = {}
+        self._batches: deque[Heard] = deque()
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
         self._socket.setsockopt(zmq.LINGER, 0)
         self._socket.setsockopt(zmq.RCVHWM, QUEUED_BY_LISTENER)
@@ -72,25 +88,24 @@ class Tap:
     def close(self) -> None:
         self._socket.close()
 
-    def get(self, timeout_s: float) -> Frames | dict[str, Any] | None:
+    def get(self, timeout_s: float) -> Heard | Decided | None:
         """The next batch of frames or decision; None if nothing comes in time."""
         if not self._batches:
             if not self._socket.poll(int(timeout_s * 1000)):
                 return None
             kind, message = self._socket.recv_multipart()
-            note, batches = unpack(memoryview(message))
             if kind == DECISION:
-                return note
-            self._batches.extend(batches)
-            frames_before = note["before"]
-            if self._expected is not None:
-                self.lost += max(frames_before - self._expected, 0)
-            self._expected = frames_before + sum(map(len, self._batches))
+                return msgspec.json.decode(message, type=Decided)
+            note, batches = unpack(memoryview(message))
+            receiver, frames_before = note["receiver"], note["before"]
+            self._batches.extend(Heard(receiver, frames) for frames in batches)
+            self.lost += max(frames_before - self._expected.get(receiver, frames_before), 0)
+            self._expected[receiver] = frames_before + sum(map(len, batches))
         return self._batches.popleft()
 
 
 def record(
-    tap: Tap, client: Client, seconds: float, progress: Callable[[float], object], sender: int | None = None
+    tap: Tap, client: Client, seconds: float, progress: Callable[[float], object], link: LinkChoice
 ) -> Iterator[Frames]:
     """The next so many seconds of signal. If it stops, or only trickles, the error says why."""
 
@@ -98,14 +113,14 @@ def record(
         clock, counted_s = SignalClock(), 0.0
         deadline = time.monotonic() + PATIENCE_S
         while (left_s := deadline - time.monotonic()) > 0:
-            if isinstance(frames := tap.get(left_s), Frames):
-                frames = frames if sender is None else frames[frames.sender == sender]
+            if isinstance(message := tap.get(left_s), Heard) and message.receiver == link.receiver:
+                frames = chosen(message.frames, link)
                 clock.advance(frames)
                 progress(clock.seconds)
                 if len(frames):
                     yield frames
                 if clock.seconds > counted_s + 0.5:
                     counted_s, deadline = clock.seconds, time.monotonic() + PATIENCE_S
-        raise CsiSenseError(why_no_signal(client.status()))
+        raise CsiSenseError(client.status().why_no_signal())
 
     return first_seconds(heard(), seconds)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from csi_sense.config.keys import SENSING_RANGES
 from csi_sense.mqtt.controls import choices
 from csi_sense.mqtt.topics import OFFLINE, ONLINE, base_topic
+from csi_sense.pipeline.settings import SENSING_RANGES
 
 CALIBRATION_STATES = ["none", "fits", "aged", "other_link"]
 

@@ -7,14 +7,18 @@ import logging
 import random
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
-from csi_sense.config.keys import Config
+import msgspec
+
+from csi_sense.config.keys import Mqtt
+from csi_sense.ipc.client import RoomRequest
+from csi_sense.ipc.status import Status
 from csi_sense.mqtt.connection import Connection
-from csi_sense.mqtt.controls import LONGEST_STATE, Ask, Controls
+from csi_sense.mqtt.controls import LONGEST_STATE, Controls
 from csi_sense.mqtt.discovery import discovery_message
-from csi_sense.mqtt.topics import OFFLINE, ONLINE, UNKNOWN, base_topic, sensed
-from csi_sense.service.saved import SavedState
+from csi_sense.mqtt.topics import OFFLINE, ONLINE, base_topic, sensed
+from csi_sense.pipeline.decisions import UNKNOWN, Decision
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +28,27 @@ NUMBERS_S = 300.0
 """Home Assistant stores every change, so it gets the fast-changing numbers only this often."""
 
 
+class Served(Protocol):
+    """The room that is published."""
+
+    def status(self) -> Status: ...
+
+    def answer(self, request: RoomRequest) -> object: ...
+
+
 class Publisher:
+    """One room's. Each has its own connection, because a connection has only one will."""
+
     def __init__(
-        self, config: Config, device_id: str, saved: SavedState, ask: Ask, wake: Callable[[], object]
+        self, settings: Mqtt, name: str, device_id: str, room: Served, wake: Callable[[], object]
     ) -> None:
-        self._name, self._base, self._device_id = config.name, base_topic(config.name), device_id
-        self._saved, self._ask, self._controls = saved, ask, Controls(ask)
-        prefix = config.mqtt.discovery_prefix
+        self._name, self._base, self._device_id = name, base_topic(name), device_id
+        self._room, self._controls = room, Controls(room.answer)
+        prefix = settings.discovery_prefix
         self._birth_topic = f"{prefix}/status"
-        self._discovery_topic = f"{prefix}/device/{device_id}/config" if config.mqtt.discovery else None
-        subscriptions = [self._birth_topic, f"{self._base}/set/+"] if config.mqtt.discovery else []
-        self.connection = Connection(config.mqtt, device_id, wake, subscriptions)
+        self._discovery_topic = f"{prefix}/device/{device_id}/config" if settings.discovery else None
+        subscriptions = [self._birth_topic, f"{self._base}/set/+"] if settings.discovery else []
+        self.connection = Connection(settings, device_id, wake, subscriptions)
         self._retained: dict[str, str] = {}
         self._sensed = sensed(False, None)
         self._announced: list[str] | None = None
@@ -45,7 +59,17 @@ class Publisher:
         self._repeat_due = float("inf")
         self.connection.start(will=(f"{self._base}/availability", OFFLINE))
 
-    def report(self, signal: bool, decision: dict[str, Any] | None) -> None:
+    @property
+    def retained_topics(self) -> list[str]:
+        leaves = [*self._sensed, "availability"]
+        if not self._discovery_topic:
+            return [f"{self._base}/{leaf}" for leaf in leaves]
+        return [
+            self._discovery_topic,
+            *(f"{self._base}/{leaf}" for leaf in (*leaves, "controls", "diagnostics")),
+        ]
+
+    def report(self, signal: bool, decision: Decision | None) -> None:
         if (states := sensed(signal, decision)) != self._sensed:
             self._sensed = states
             self._retain_sensed()
@@ -76,7 +100,7 @@ class Publisher:
 
     def _obey(self, topic: str, text: str) -> None:
         if topic != self._birth_topic:
-            self._controls.obey(topic.rpartition("/")[2], text, self._ask({"ask": "status"}))
+            self._controls.obey(topic.rpartition("/")[2], text, self._room.status())
         elif text == ONLINE:
             # Home Assistant has restarted, and every device it knows is about to answer.
             self._repeat_due = min(self._repeat_due, time.monotonic() + random.uniform(0.2, CATCH_UP_S))
@@ -87,52 +111,48 @@ class Publisher:
         self._refresh()
         self._retain_sensed()
         self._retain(f"{self._base}/availability", ONLINE)
-        # What an earlier name or discovery prefix left behind would look like a dead sensor for ever.
-        for topic in set(self._saved.retained_topics) - set(self._retained):
-            self.connection.publish(topic, "", retain=True)
-        self._saved.note_retained_topics(sorted(self._retained))
 
     def _refresh(self) -> None:
-        status = self._ask({"ask": "status"})
+        status = self._room.status()
         if self._discovery_topic:
-            if status["labels"] != self._announced:
-                self._announce(self._discovery_topic, status["version"], status["labels"])
+            if status.labels != self._announced:
+                self._announce(self._discovery_topic, status.version, status.labels)
             self._retain(f"{self._base}/controls", json.dumps(self._controls.state(status)))
             self._retain(f"{self._base}/diagnostics", json.dumps(self._slow_diagnostics(status)))
         if time.monotonic() >= self._health_due:
             self._health_due = time.monotonic() + HEALTH_S
-            self.connection.publish(f"{self._base}/health", json.dumps(status["health"]))
-            self._send_state(status["decision"])
+            self.connection.publish(f"{self._base}/health", json.dumps(msgspec.to_builtins(status.health)))
+            self._send_state(status.decision)
 
     def _announce(self, topic: str, version: str, labels: list[str]) -> None:
         """Home Assistant fails on a label that has gone, and ignores a new one until it has caught up."""
         if self._announced:
             self._repeat_due = time.monotonic() + CATCH_UP_S
-        if self._sensed["activity"] not in (*labels, UNKNOWN["activity"]):
-            self._sensed["activity"] = UNKNOWN["activity"]
+        if self._sensed["activity"] not in (*labels, UNKNOWN):
+            self._sensed["activity"] = UNKNOWN
             self._retain_sensed()
         self._announced = labels
         self._retain(topic, json.dumps(discovery_message(self._name, self._device_id, version, labels)))
 
-    def _slow_diagnostics(self, status: dict[str, Any]) -> dict[str, Any]:
-        health, link = status["health"], status["health"]["link"]
+    def _slow_diagnostics(self, status: Status) -> dict[str, Any]:
+        health, link = status.health, status.health.link
         diagnostics = {
-            "link": f"{link['sender']} ({link['band']})" if link and status["signal"] else None,
-            "calibration": health["calibration"]["state"],
-            "problem": "; ".join(health["problems"])[:LONGEST_STATE] or "OK",
+            "link": f"{link.sender} ({link.band})" if link and status.signal else None,
+            "calibration": health.calibration.state,
+            "problem": "; ".join(health.problems)[:LONGEST_STATE] or "OK",
         }
         if diagnostics != self._diagnostics or time.monotonic() >= self._numbers_due:
             self._diagnostics, self._numbers_due = diagnostics, time.monotonic() + NUMBERS_S
-            fit = health["calibration"]["fit"]
+            fit = health.calibration.fit
             self._numbers = {
-                "packet_rate": round(health["packet_rate"]),
+                "packet_rate": round(health.packet_rate),
                 "calibration_fit": None if fit is None else round(100 * fit),
             }
         return {**diagnostics, **self._numbers}
 
-    def _send_state(self, decision: dict[str, Any] | None) -> None:
+    def _send_state(self, decision: Decision | None) -> None:
         if decision:
-            self.connection.publish(f"{self._base}/state", json.dumps(decision))
+            self.connection.publish(f"{self._base}/state", json.dumps(decision.as_dict()))
 
     def _retain_sensed(self) -> None:
         for leaf, payload in self._sensed.items():

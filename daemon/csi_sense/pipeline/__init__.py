@@ -7,12 +7,13 @@ denoise (modes)                      the same, without the radios' jitter
 spectrum, movement, gait             how much a body moves, and how
 windows, model                       the 50 × 240 window and its embedding
 sensor, observer                     all that, as one link's evidence
+fusion                               a room's links, in step and added up
 motion                               the threshold and the off-delay
 stillness, empty_room, signs         the cues to a person who keeps still
 presence                             the visit
 classes, smoothing                   the name of the activity
 room, decisions (reasons)            all that, as a decision
-streaming                            the whole as one object
+streaming (health)                   the whole as one object, and its health
 
 settings has what users can turn, and tuning what was chosen by measurement.
 """

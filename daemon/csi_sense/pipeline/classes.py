@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from csi_sense.pipeline.tuning import NAMING
 
 DEFAULT_LABELS = ("empty", "standing", "walking", "jumping", "moving")
 EMPTY, STANDING, WALKING, JUMPING, MOVING = DEFAULT_LABELS
-UNKNOWN = "unknown"
 MOVEMENT, KIND, PLACE, SHAPE, DETAIL = CUES = "movement", "kind", "place", "shape", "detail"
 
 
@@ -116,7 +115,7 @@ class Classes:
         return arrays | {
             "labels": np.array(self.labels, str),
             "taught": np.array(self.taught, str),
-            "link": np.array(astuple(self.link) if self.link else (), np.int64),
+            "link": np.array(self.link.numbers if self.link else (), np.int64),
             "threshold": np.array(self.threshold),
             "sharpness": np.array(self.sharpness),
         }
@@ -126,7 +125,7 @@ class Classes:
         names = [name for name in CUES if name == MOVEMENT or f"{name}.spread" in arrays]
         cues = {name: Cue(*(arrays[f"{name}.{f.name}"] for f in fields(Cue))) for name in names}
         labels, taught, link = (tuple(arrays[name].tolist()) for name in ("labels", "taught", "link"))
-        if len(cues[MOVEMENT].starts) != len(labels) or len(link) not in (0, len(fields(Link))):
+        if len(cues[MOVEMENT].starts) != len(labels) or len(link) not in (0, 5):
             raise ValueError("the arrays do not belong together")
         threshold, sharpness = (float(arrays[name]) if taught else 1.0 for name in ("threshold", "sharpness"))
         empty_shape = None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.health import Blind
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.tuning import COVERAGE
@@ -59,8 +60,8 @@ class Blindness:
         cause, fix = FAULTS[self.reason]
         return f"{self.rate_hz:.{int(self.rate_hz < FEWEST_HZ)}f} packets a second {cause}; {fix}"
 
-    def as_dict(self) -> dict[str, str]:
-        return {"reason": self.reason.value, "explained": self.explained()}
+    def told(self) -> Blind:
+        return Blind(self.reason, self.explained(), self.fix)
 
 
 def blindness_of(arrivals: Sequence[tuple[Floats, float]]) -> Blindness:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from csi_sense.pipeline.classes import UNKNOWN
 from csi_sense.pipeline.reasons import Reason
+
+UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True, slots=True)

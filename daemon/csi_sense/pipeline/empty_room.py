@@ -1,6 +1,6 @@
 """The shapes that the band has had while nobody was there. A door open and a door shut are two."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -33,7 +33,7 @@ class EmptyRoom:
         self.changes = 0
 
     def on(self, link: Link) -> list[Remembered]:
-        return [each for each in self._remembered if each.link == link]
+        return [each for each in self._remembered if link.matches(each.link)]
 
     def learn(self, link: Link, shape: BandShape, seconds: float, doubtful: bool) -> None:
         self.changes += 1
@@ -52,7 +52,8 @@ class EmptyRoom:
     def as_list(self) -> list[dict[str, Any]]:
         return [
             {
-                "link": astuple(each.link),
+                "link": each.link.numbers,
+                "receiver": each.link.receiver,
                 "fingerprint": [round(value, 5) for value in each.shape.fingerprint.tolist()],
                 "scatter": each.shape.scatter,
                 "unrest": each.shape.unrest,
@@ -68,7 +69,8 @@ class EmptyRoom:
         """Raises ValueError, LookupError or TypeError for anything that `as_list` did not make."""
         room = cls()
         for each in stored[-MOST_SHAPES:]:
-            link = Link(*map(int, each["link"]))
+            sender, stream, chanspec, bins, shape_index = map(int, each["link"])
+            link = Link(sender, stream, chanspec, bins, shape_index, str(each["receiver"]))
             fingerprint = np.array(each["fingerprint"], np.float32)
             numbers = [float(each[key]) for key in ("scatter", "unrest", "breath_clarity", "seconds")]
             if link.bins not in (64, 128, 256) or fingerprint.shape != link.basis.dct.shape[1:]:

@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from csi_sense.capture.frames import BAND_5_GHZ, Frames, joined
+from csi_sense.names import format_address
 from csi_sense.pipeline.bands import shape_of, shapes
 from csi_sense.pipeline.basis import Basis, basis_for
+from csi_sense.pipeline.health import LinkName
 from csi_sense.pipeline.hops import HOP_S, MAX_FRAMES_PER_HOP, Hop, all_hops
+from csi_sense.pipeline.settings import UNNAMED, LinkChoice
 from csi_sense.pipeline.tuning import LINKS
 
 MAX_RATE_HZ = 128
@@ -18,6 +22,7 @@ MAX_RATE_HZ = 128
 PICKED_RATE_HZ = 80
 """Enough where the packets are so many that even ones can be picked."""
 MAX_SOURCES_PER_HOP = 8
+ANY_LINK = LinkChoice()
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -27,6 +32,17 @@ class Link:
     chanspec: int
     bins: int
     shape: int
+    receiver: str = UNNAMED
+
+    def matches(self, other: "Link") -> bool:
+        """A link from a file, or from before the receivers had names, may be any receiver's."""
+        if UNNAMED in (self.receiver, other.receiver):
+            return self.numbers == other.numbers
+        return self == other
+
+    @property
+    def numbers(self) -> tuple[int, int, int, int, int]:
+        return self.sender, self.stream, self.chanspec, self.bins, self.shape
 
     @property
     def live(self) -> NDArray[np.bool_]:
@@ -50,11 +66,14 @@ class Link:
 
     def describe(self) -> str:
         stream = f" stream {self.stream}" if self.stream else ""
-        return f"{self.sender.to_bytes(6).hex(':')}{stream} ({self.band})"
+        receiver = f"{self.receiver}/" if self.receiver else ""
+        return f"{receiver}{format_address(self.sender)}{stream} ({self.band})"
+
+    def name(self) -> LinkName:
+        return LinkName(format_address(self.sender), self.stream, self.chanspec, self.band)
 
     def as_dict(self) -> dict[str, str | int]:
-        sender = self.sender.to_bytes(6).hex(":")
-        return {"sender": sender, "stream": self.stream, "chanspec": self.chanspec, "band": self.band}
+        return asdict(self.name())
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,18 +111,30 @@ def _source_keys(
     return np.asarray(sender_and_channel ^ stream_on_top)
 
 
+def chosen(frames: Frames, choice: LinkChoice) -> Frames:
+    """Those of a receiver's frames that may be this link's."""
+    if choice.sender is not None:
+        wanted = frames.sender == choice.sender
+    elif choice.taken:
+        wanted = ~np.isin(frames.sender, list(choice.taken))
+    else:
+        return frames
+    return frames if wanted.all() else frames[wanted]
+
+
 def split(
-    hop: Hop, skipped: Counter[str], pinned: int | None = None, favoured: int | None = None
+    hop: Hop, skipped: Counter[str], choice: LinkChoice = ANY_LINK, favoured: int | None = None
 ) -> dict[Link, LinkFrames]:
     """The hop's usable frames by link. In a crowd of senders, the `favoured` one is always looked at."""
     found: dict[Link, LinkFrames] = {}
     if hop.count > MAX_FRAMES_PER_HOP:
         skipped["over_rate_limit"] += hop.count - MAX_FRAMES_PER_HOP
     for frames in _merged(hop.batches):
-        if pinned is not None and not (wanted := frames.sender == pinned).all():
-            skipped["other_sender"] += int((~wanted).sum())
-            if not len(frames := frames[wanted]):
-                continue
+        heard, frames = len(frames), chosen(frames, choice)
+        if len(frames) < heard:
+            skipped["other_sender"] += heard - len(frames)
+        if not len(frames):
+            continue
         sender, stream, chanspec = frames.sender, frames.stream, frames.chanspec
         keys = _source_keys(sender, stream, chanspec)
         sources = _groups(keys, None if favoured is None else sender == favoured)
@@ -112,7 +143,7 @@ def split(
         for rows in sources:
             source = int(sender[rows[0]]), int(stream[rows[0]]), int(chanspec[rows[0]]), frames.bins
             for shape, packets in _by_shape(frames, rows, hop.end, skipped):
-                found[Link(*source, shape)] = packets
+                found[Link(*source, shape, choice.receiver)] = packets
     return found
 
 
@@ -197,7 +228,7 @@ class LinkTracker:
 
 
 def _split_all(batches: Iterable[Frames], sender: int | None) -> Iterator[dict[Link, LinkFrames]]:
-    return (split(hop, Counter(), sender) for hop in all_hops(batches))
+    return (split(hop, Counter(), LinkChoice(sender=sender)) for hop in all_hops(batches))
 
 
 def survey(batches: Iterable[Frames]) -> dict[Link, int]:
@@ -217,6 +248,6 @@ def followed(batches: Iterable[Frames], sender: int | None = None) -> list[Frame
     for heard in _split_all(batches, sender):
         for link, packets in heard.items():
             kept.setdefault(link, []).append(packets.frames)
-        if (chosen := tracker.update(heard)) is not None:
-            votes[chosen] += 1
+        if (best := tracker.update(heard)) is not None:
+            votes[best] += 1
     return _merged(kept[votes.most_common(1)[0][0]]) if votes else []

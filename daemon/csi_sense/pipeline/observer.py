@@ -9,19 +9,22 @@ import numpy as np
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.coverage import Blindness, blindness_of
+from csi_sense.pipeline.health import LinkHealth
 from csi_sense.pipeline.hops import HOP_S, Hop, all_hops
 from csi_sense.pipeline.links import Link, LinkFrames, LinkTracker, split
 from csi_sense.pipeline.model import Model
 from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.ring import HOPS
 from csi_sense.pipeline.sensor import Evidence, LinkSensor
+from csi_sense.pipeline.settings import LinkChoice
 from csi_sense.pipeline.tuning import COVERAGE, LINKS
 
 WARM_UP_HOPS = HOPS - 1
 
 
 class Observer:
-    def __init__(self) -> None:
+    def __init__(self, choice: LinkChoice) -> None:
+        self.choice = choice
         self.skipped: Counter[str] = Counter()
         self.tracker = LinkTracker()
         # Every link is kept, so that the window is full at once when another one is followed.
@@ -30,15 +33,18 @@ class Observer:
         self._sensor: LinkSensor | None = None
         self._end = 0.0
         self._hops = 0
+        self._movement: float | None = None
+        self._has_seen, self._unseen_s = False, 0.0
 
-    def push(self, hop: Hop, sender: int | None) -> None:
+    def push(self, hop: Hop) -> None:
         if hop.is_break:
             self.tracker.forget()
             self._heard.clear()
             self._arrivals.clear()
-            self._sensor = None
+            self._sensor = self._movement = None
+            self._has_seen, self._unseen_s = False, 0
             return
-        heard = split(hop, self.skipped, sender, self.tracker.link.sender if self.tracker.link else None)
+        heard = split(hop, self.skipped, self.choice, self.tracker.link.sender if self.tracker.link else None)
         link = self.tracker.update(heard)
         own = heard.get(link) if link else None
         if link is None:
@@ -57,7 +63,11 @@ class Observer:
 
     def measure(self) -> Evidence | None:
         # The first answer waits for a whole window. After a gap a part will do, so as not to stay blind.
-        return self._sensor.measure(self._end) if self._sensor and self._hops >= WARM_UP_HOPS else None
+        seen = self._sensor.measure(self._end) if self._sensor and self._hops >= WARM_UP_HOPS else None
+        self._movement = seen.movement if seen else None
+        self._has_seen |= seen is not None
+        self._unseen_s = 0 if seen else self._unseen_s + HOP_S
+        return seen
 
     @property
     def packet_rate(self) -> float:
@@ -65,26 +75,39 @@ class Observer:
         counts = [count for _, count in self._arrivals][-round(LINKS.memory_s / HOP_S) :]
         return sum(counts) / (max(len(counts), 1) * HOP_S)
 
-    def blindness(self, lasted_s: float) -> Blindness:
-        """Why there has been no evidence for so long."""
-        return blindness_of(list(self._arrivals)[-max(round(lasted_s / HOP_S), 1) :])
+    def blindness(self, over_s: float = 0) -> Blindness:
+        """Why there has been no evidence lately, judged over at least so long."""
+        hops = round(max(self._unseen_s, over_s, HOP_S) / HOP_S)
+        return blindness_of(list(self._arrivals)[-hops:])
+
+    def health(self) -> LinkHealth:
+        link = self.tracker.link
+        # A lost second or two is no fault.
+        sees = self._has_seen and self._unseen_s <= COVERAGE.bridged_s
+        return LinkHealth(
+            self.choice.receiver,
+            link.name() if link else None,
+            round(self.packet_rate, 1),
+            None if sees else self.blindness().told(),
+            None if self._movement is None else round(self._movement, 2),
+        )
 
 
 def evidence_in(batches: Iterable[Frames], sender: int | None = None, every: int = 1) -> Iterator[Evidence]:
     """What the pipeline sees in a recording, at `every` so many hops."""
-    observer = Observer()
+    observer = Observer(LinkChoice(sender=sender))
     for number, hop in enumerate(all_hops(batches)):
-        observer.push(hop, sender)
+        observer.push(hop)
         if number % every == 0 and (seen := observer.measure()):
             yield seen
 
 
 def timing_fault(batches: Iterable[Frames], sender: int | None = None) -> Blindness | None:
     """What keeps the link blind for most of a recording, if its timing does."""
-    observer, hops, seen = Observer(), 0, 0
+    observer, hops, seen = Observer(LinkChoice(sender=sender)), 0, 0
     faults: dict[Reason, list[Blindness]] = {}
     for hop in all_hops(batches):
-        observer.push(hop, sender)
+        observer.push(hop)
         hops += 1
         if observer.measure():
             seen += 1

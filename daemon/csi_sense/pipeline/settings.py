@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+SENSING_RANGES = {"sensitivity": (0, 1), "motion_off_delay_s": (0, 3600), "presence_hold_s": (0, 86400)}
+UNNAMED = ""
+"""The receiver of a capture file, and of a config that lists none."""
+
 
 @dataclass(frozen=True, slots=True)
 class Sensing:
@@ -12,3 +16,14 @@ class Sensing:
     motion_off_delay_s: float = 3.0
     presence_hold_s: float = 45.0
     """How long the room stays occupied after the last sign of a person."""
+
+
+@dataclass(frozen=True, slots=True)
+class LinkChoice:
+    """One of a room's links, as its user names it."""
+
+    receiver: str = UNNAMED
+    sender: int | None = None
+    """None is the receiver's best steady sender."""
+    taken: frozenset[int] = frozenset()
+    """Senders that are named elsewhere, and so cannot be the best."""

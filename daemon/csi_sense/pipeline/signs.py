@@ -79,5 +79,4 @@ CUES: tuple[Callable[[Listen], Sign | None], ...] = (breathing, stirring, recogn
 
 
 def signs_in(listen: Listen) -> list[Sign]:
-    """The weightiest first."""
-    return sorted(filter(None, (cue(listen) for cue in CUES)), key=lambda sign: -sign.weight)
+    return [sign for cue in CUES if (sign := cue(listen))]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.classes import EMPTY, JUMPING, MOVING, STANDING, UNKNOWN, WALKING, Classes, Match
+from csi_sense.pipeline.classes import EMPTY, JUMPING, MOVING, STANDING, WALKING, Classes, Match
+from csi_sense.pipeline.decisions import UNKNOWN
 from csi_sense.pipeline.gait import Gait
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.tuning import NAMING

@@ -1,26 +1,26 @@
 """The whole pipeline as one object: frames in, decisions out. It does no I/O and reads no clock."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
-import numpy as np
+import msgspec
 
 from csi_sense.capture.frames import Frames
-from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.classes import Classes
 from csi_sense.pipeline.coverage import Blindness
 from csi_sense.pipeline.decisions import Decision
 from csi_sense.pipeline.empty_room import EmptyRoom
+from csi_sense.pipeline.fusion import Aligner, Seen
+from csi_sense.pipeline.health import PipelineHealth
 from csi_sense.pipeline.hops import HOP_S, SILENCE_S, Hop, HopCutter
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
 from csi_sense.pipeline.observer import Observer
 from csi_sense.pipeline.reasons import Reason
-from csi_sense.pipeline.room import AGED_BELOW, Room
-from csi_sense.pipeline.sensor import Evidence
-from csi_sense.pipeline.settings import Sensing
+from csi_sense.pipeline.room import Room
+from csi_sense.pipeline.settings import UNNAMED, LinkChoice, Sensing
 from csi_sense.pipeline.tuning import COVERAGE
 
 DEFAULT_SENSING = Sensing()
@@ -34,41 +34,40 @@ class Pipeline:
         sensing: Sensing = DEFAULT_SENSING,
         alias: Callable[[int], int] | None = None,
         empty_room: EmptyRoom | None = None,
+        links: Sequence[LinkChoice] = (),
     ) -> None:
         """`alias` gives the address under which this install records a sender. What the pipeline learns of
-        the empty room goes into `empty_room`, for the next one to start from."""
+        the empty room goes into `empty_room`, for the next one to start from. Without `links`, the room has
+        one, which `sensing.sender` may pin."""
         self.sensing = sensing
         self.blindness: Blindness | None = Blindness(Reason.NO_PACKETS)
         """Why the decisions are unknown, while they are."""
-        self._model = model
-        self._alias = lru_cache(256)(alias) if alias else None
-        self._cutter = HopCutter()
-        self._observer = Observer()
-        self._observer.tracker.is_preferred = self._is_calibrated
-        self._classes = classes or model.classes
-        self._room = Room(self._embed, empty_room or EmptyRoom(), self._classes, self._calibrated_link())
+        self._room = Room(model, classes, empty_room or EmptyRoom(), alias)
+        self._observers = [Observer(choice) for choice in links or [LinkChoice(sender=sensing.sender)]]
+        for observer in self._observers:
+            observer.tracker.is_preferred = self._room.is_calibrated
+        self._cutters = {observer.choice.receiver: HopCutter() for observer in self._observers}
+        self._aligner = Aligner(len(self._observers))
         self._last: Decision | None = None
         """The last that rested on evidence."""
-        self._unseen_s = 0.0
         self._credit_s = 0.0
         """For how long the last decision may stand in for missing evidence. Only evidence earns it."""
 
-    def feed(self, frames: Frames) -> list[Decision]:
+    def feed(self, frames: Frames, receiver: str = UNNAMED) -> list[Decision]:
         """A decision for each quarter second that these frames complete."""
-        return [self._decide(hop) for hop in self._cutter.feed(frames)]
+        return [each for hop in self._cutters[receiver].feed(frames) for each in self._push(receiver, hop)]
 
-    def tick(self, silent_s: float) -> list[Decision]:
+    def tick(self, silent_s: float, receiver: str = UNNAMED) -> list[Decision]:
         """Say how long no frame has come, since only frames move the pipeline's clock."""
-        ended = self._cutter.interrupt() if silent_s >= SILENCE_S else []
-        return [self._decide(hop) for hop in ended if hop.is_break]
+        ended = self._cutters[receiver].interrupt() if silent_s >= SILENCE_S else []
+        return [each for hop in ended if hop.is_break for each in self._push(receiver, hop)]
 
     def use(self, classes: Classes | None) -> None:
-        self._classes = classes or self._model.classes
-        self._room.use(self._classes, self._calibrated_link())
+        self._room.use(classes)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self._classes.labels
+        return self._room.labels
 
     @property
     def signal(self) -> bool:
@@ -76,52 +75,59 @@ class Pipeline:
 
     @property
     def link(self) -> Link | None:
-        return self._observer.tracker.link
+        """The one that names the activity."""
+        return self._lead.tracker.link
+
+    @property
+    def _lead(self) -> Observer:
+        if self.blindness:
+            return max(self._observers, key=lambda observer: observer.packet_rate)
+        return self._observers[self._room.lead]
+
+    def checkup(self) -> PipelineHealth:
+        link = self.link
+        return PipelineHealth(
+            link=link.name() if link else None,
+            packet_rate=round(self._lead.packet_rate, 1),
+            blind=self.blindness.told() if self.blindness else None,
+            skipped=dict(sum((observer.skipped for observer in self._observers), Counter[str]())),
+            calibration=self._room.calibration(link),
+            links=[observer.health() for observer in self._observers],
+        )
 
     def health(self) -> dict[str, Any]:
-        fit = self._room.fit
-        if not self._classes.taught:
-            state = "none"
-        elif self.link and not self._is_calibrated(self.link):
-            state, fit = "other_link", None
-        else:
-            state = "aged" if fit is not None and fit < AGED_BELOW else "fits"
-        return {
-            "link": self.link and self.link.as_dict(),
-            "packet_rate": round(self._observer.packet_rate, 1),
-            "blind": self.blindness and self.blindness.as_dict(),
-            "skipped": dict(self._observer.skipped),
-            "calibration": {"state": state, "fit": fit and round(fit, 2)},
-        }
+        """`checkup`, as plain data."""
+        return dict(msgspec.to_builtins(self.checkup()))
 
-    def _embed(self, seen: Evidence) -> Floats:
-        return np.asarray(self._model.embed(seen.window[None])[0])
+    def _push(self, receiver: str, hop: Hop) -> Iterator[Decision]:
+        for place, observer in enumerate(self._observers):
+            if observer.choice.receiver != receiver:
+                continue
+            observer.push(hop)
+            if hop.is_break:
+                yield from self._decide(self._aligner.stop(place))
+            else:
+                yield from self._decide(self._aligner.add(place, hop.end, observer.measure()))
+        if hop.is_break and not self._aligner.running:
+            self._credit_s = 0
+            yield self._without_evidence(hop.end)
 
-    def _as_recorded(self, link: Link) -> Link:
-        return replace(link, sender=self._alias(link.sender)) if self._alias else link
+    def _decide(self, hops: Iterable[tuple[float, Seen]]) -> Iterator[Decision]:
+        for end, seen in hops:
+            yield self._from_evidence(end, seen) if seen else self._without_evidence(end)
 
-    def _calibrated_link(self) -> Link | None:
-        return self._classes.link and self._as_recorded(self._classes.link)
-
-    def _is_calibrated(self, link: Link) -> bool:
-        return self._classes.link is not None and self._as_recorded(link) == self._room.calibrated_link
-
-    def _decide(self, hop: Hop) -> Decision:
-        self._observer.push(hop, self.sensing.sender)
-        if seen := self._observer.measure():
-            return self._from_evidence(replace(seen, link=self._as_recorded(seen.link)))
-        self._unseen_s = 0 if hop.is_break else self._unseen_s + HOP_S
-        self._credit_s = 0 if hop.is_break else max(self._credit_s - HOP_S, 0)
+    def _without_evidence(self, end: float) -> Decision:
+        self._credit_s = max(self._credit_s - HOP_S, 0)
         if self._last and self._credit_s:
-            return replace(self._last, time=hop.end)
-        self.blindness = self._observer.blindness(self._unseen_s)
-        return Decision.unknown(hop.end, self.labels, self.blindness.reason)
+            return replace(self._last, time=end)
+        self.blindness = max(self._observers, key=lambda observer: observer.packet_rate).blindness()
+        return Decision.unknown(end, self.labels, self.blindness.reason)
 
-    def _from_evidence(self, seen: Evidence) -> Decision:
+    def _from_evidence(self, end: float, seen: Seen) -> Decision:
         if self.blindness and self._last:
             # A clock that stepped back hides how long the gap was.
-            self._room.resume(seen, max(seen.time - self._last.time, 0))
-        self.blindness, self._unseen_s = None, 0
+            self._room.resume(seen, max(end - self._last.time, 0))
+        self.blindness = None
         self._credit_s = min(self._credit_s + COVERAGE.credit_a_second * HOP_S, COVERAGE.bridged_s)
-        self._last = self._room.decide(seen, self.sensing)
+        self._last = self._room.decide(end, seen, self.sensing)
         return self._last

@@ -103,6 +103,16 @@ class MotionTuning:
 
 
 @dataclass(frozen=True)
+class FusionTuning:
+    full_sight_hz: float = 50.0
+    sight_power: float = 0.5
+    """Below that packet rate a link counts for less, as the mean of fewer packets does."""
+    stale_after_s: float = 1.0
+    """How far behind the room's other links a receiver may deliver."""
+    incumbent_lead: float = 2.0
+
+
+@dataclass(frozen=True)
 class PresenceTuning:
     lifeless_s: float = 540.0
     """Without a sign of life, nothing else keeps a room occupied for longer."""
@@ -175,5 +185,6 @@ COVERAGE = CoverageTuning()
 DENOISE = DenoiseTuning()
 MOVEMENT = MovementTuning()
 MOTION = MotionTuning()
+FUSION = FusionTuning()
 PRESENCE = PresenceTuning()
 NAMING = NamingTuning()

@@ -8,9 +8,10 @@ from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import Tally
 from csi_sense.capture.sockets import listen_for
 from csi_sense.config.keys import Config
+from csi_sense.config.rooms import own_radio
 from csi_sense.errors import explained
 from csi_sense.ipc.client import Client
-from csi_sense.ipc.tap import Tap
+from csi_sense.ipc.tap import Heard, Tap
 from csi_sense.radio.senders import Listen
 
 
@@ -37,10 +38,13 @@ def from_source(config: Config) -> Listen:
     return listen
 
 
-def from_daemon(config: Config) -> Listen:
+def from_daemon(config: Config, receiver: str | None = None) -> Listen:
+    receiver = own_radio(config.sources) if receiver is None else receiver
+
     def listen(seconds: float) -> list[Frames]:
         with Tap(config.sockets, decisions=False) as tap:
-            return [frames for frames in map(tap.get, countdown(seconds)) if isinstance(frames, Frames)]
+            heard = map(tap.get, countdown(seconds))
+            return [each.frames for each in heard if isinstance(each, Heard) and each.receiver == receiver]
 
     return listen
 

@@ -1,30 +1,33 @@
-"""The daemon's end of the control socket: a JSON request, perhaps with takes, and a JSON answer."""
+"""The daemon's end of the control socket."""
 
-from __future__ import annotations
-
-import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import zmq
 
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.addresses import CONTROL, address
-from csi_sense.ipc.client import LARGEST_REQUEST_BYTES
+from csi_sense.ipc.client import AskHome, RoomRequest
+from csi_sense.ipc.line import DONE, LARGEST_REQUEST_BYTES, OTHER_RELEASE, REFUSED
 
 LARGEST_JSON_BYTES = 2**16
 
-Answer = Callable[[dict[str, Any], bytes], dict[str, Any]]
+AnyRequest = AskHome | RoomRequest
+Answer = Callable[[str | None, AnyRequest, bytes], object]
+"""From the room's name, the request and the bytes that go with it."""
+
+_decoder: msgspec.json.Decoder[AnyRequest] = msgspec.json.Decoder(AnyRequest)
 
 
-def parse_request(parts: Sequence[bytes]) -> tuple[dict[str, Any], bytes]:
+def parse_request(parts: Sequence[bytes]) -> tuple[str | None, AnyRequest, bytes]:
+    if len(parts) != 3 or max(len(parts[0]), len(parts[1])) > LARGEST_JSON_BYTES:
+        raise CsiSenseError("a request is a room, one JSON object of 64 kB at most, and its bytes")
     try:
-        if len(parts) in (1, 2) and len(parts[0]) <= LARGEST_JSON_BYTES:
-            return {**json.loads(parts[0])}, b"".join(parts[1:])
-    except (ValueError, TypeError, RecursionError):
-        pass
-    raise CsiSenseError("a request is one JSON object of 64 kB at most")
+        return parts[0].decode() or None, _decoder.decode(parts[1]), parts[2]
+    except (ValueError, RecursionError) as error:
+        raise CsiSenseError(f"{str(error)[:200]}: perhaps {OTHER_RELEASE}") from None
 
 
 class ControlServer:
@@ -39,7 +42,7 @@ class ControlServer:
         """Call it when the socket is readable."""
         client, *parts = self.socket.recv_multipart()
         try:
-            answer = self._answer(*parse_request(parts[1:]))
+            reply = [DONE, msgspec.json.encode(self._answer(*parse_request(parts[1:])))]
         except CsiSenseError as error:
-            answer = {"error": str(error)}
-        self.socket.send_multipart([client, b"", json.dumps(answer).encode()])
+            reply = [REFUSED, str(error).encode(errors="replace")]
+        self.socket.send_multipart([client, b"", *reply])

@@ -1,4 +1,4 @@
-"""The daemon: one loop that takes frames from the capture process, through the pipeline, to MQTT."""
+"""The daemon: one loop that takes frames from the capture process to each room."""
 
 from __future__ import annotations
 
@@ -6,29 +6,24 @@ import logging
 import os
 import signal
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from typing import Any
 
 import zmq
 
-from csi_sense.calibration.changes import release
-from csi_sense.calibration.progress import Change
-from csi_sense.capture.sources import BATCH_S
-from csi_sense.config.keys import Config
+from csi_sense.capture.sources import BATCH_S, CaptureFile, Source
+from csi_sense.config.first_room import FirstRoom, record_first_room
+from csi_sense.config.keys import Config, choose_room
 from csi_sense.errors import CsiSenseError, explained
+from csi_sense.ipc.client import AskHome
 from csi_sense.ipc.identity import Identity
 from csi_sense.ipc.tap import Outlet
-from csi_sense.mqtt.publisher import Publisher
-from csi_sense.names import format_address
-from csi_sense.pipeline import Decision, Model, Pipeline, load_model
-from csi_sense.service.control import ControlServer
-from csi_sense.service.empty_room_file import EmptyRoomFile
-from csi_sense.service.jobs import Jobs
+from csi_sense.pipeline import Model, load_model
+from csi_sense.service.control import AnyRequest, ControlServer
 from csi_sense.service.notify import Notifier
-from csi_sense.service.profile_watch import ProfileWatch
+from csi_sense.service.room import Home, LiveRoom
 from csi_sense.service.saved import SavedState
 from csi_sense.service.supervisor import CaptureSupervisor
 from csi_sense.storage import locked, make_folder
@@ -49,10 +44,16 @@ def run_daemon(config: Config, capture_file: str | None = None) -> None:
                     locked(folder, "another daemon is using it; stop that, or give --state-dir")
                 )
         try:
-            daemon = Daemon(config, capture_file, stack)
+            daemon = Daemon(config, _sources(config, capture_file), stack)
         except zmq.ZMQError as error:
             raise CsiSenseError(f"cannot make sockets in {config.sockets}: {error}") from error
         daemon.run()
+
+
+def _sources(config: Config, capture_file: str | None) -> Mapping[str, Source]:
+    if capture_file and len(config.sources) > 1:
+        raise CsiSenseError("--input stands in for one receiver, and the config has several")
+    return dict.fromkeys(config.sources, CaptureFile(capture_file)) if capture_file else config.sources
 
 
 def _model_or_default(name: str | None) -> tuple[Model, str | None]:
@@ -67,40 +68,37 @@ def _model_or_default(name: str | None) -> tuple[Model, str | None]:
 
 
 class Daemon:
-    def __init__(self, config: Config, capture_file: str | None, stack: ExitStack) -> None:
+    def __init__(self, config: Config, sources: Mapping[str, Source], stack: ExitStack) -> None:
         """Everything opened here is closed by `stack`."""
         self._config, self._notifier, self._stopping = config, Notifier(), False
-        self._started = self._last_frame = time.monotonic()
-        self._decision: dict[str, Any] | None = None
-        self._signal = self._changed = False
-        # Lets signal handlers and the MQTT thread interrupt the loop's wait.
+        self._signals: list[bool] = []
+        # Lets signal handlers and the MQTT threads interrupt the loop's wait.
         self._alarm = os.eventfd(0)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._stop)
 
         identity = Identity.establish(config.state_dir)
-        self._model, self._model_problem = _model_or_default(config.model)
-        self._saved = SavedState(config.state_dir, config.sensing)
-        self._profile = ProfileWatch(config.profile, self._model)
-        self._profile.reload()
-        self._empty_room = EmptyRoomFile(config.state_dir)
-        self._pipeline = Pipeline(
-            self._model, self._profile.classes, self._saved.sensing, identity.alias, self._empty_room.room
-        )
+        model, model_problem = _model_or_default(config.model)
+        self._saved = _saved_states(config)
+        for saved in self._saved.values():
+            stack.callback(saved.save, early=True)
 
         context: zmq.Context[Any] = zmq.Context()
         stack.callback(context.destroy, linger=0)
-        self._capture = stack.enter_context(closing(CaptureSupervisor(context, config, capture_file)))
+        self._capture = stack.enter_context(closing(CaptureSupervisor(context, config.sockets, sources)))
         self._outlet = Outlet(context, config.sockets)
-        self._control = ControlServer(context, config.sockets, self.answer)
-        model = None if self._model_problem else config.model
-        paths = {"profile": str(config.profile), "sockets": str(config.sockets)}
-        self._jobs = Jobs({**paths, "model": model})
-        stack.callback(self._jobs.cancel)
-        self._mqtt: Publisher | None = None
-        if config.mqtt.broker:
-            self._mqtt = Publisher(config, identity.device_id, self._saved, self.answer, self._wake)
-            stack.callback(self._mqtt.close)
+        self._control = ControlServer(context, config.sockets, self._answer)
+        home = Home(
+            config, identity, model, model_problem, self._capture, self._outlet, self._wake, time.monotonic()
+        )
+        self._rooms = {
+            room.name: stack.enter_context(closing(LiveRoom(room, home, self._saved[room.folder])))
+            for room in config.all_rooms
+        }
+        self._listeners = {
+            receiver: [room for room in self._rooms.values() if receiver in room.config.receivers]
+            for receiver in sources
+        }
 
     def _stop(self, *_: object) -> None:
         self._stopping = True
@@ -111,21 +109,20 @@ class Daemon:
 
     def run(self) -> None:
         broker = self._config.mqtt.broker or "nowhere, as no broker is set"
-        log.info("Sensing as %r on %s; publishing to %s", self._config.name, self._capture.source, broker)
+        for name, room in self._rooms.items():
+            log.info("Sensing as %r on %s; publishing to %s", name, room.status().source, broker)
         self._notifier.send("READY=1\nSTATUS=Waiting for CSI")
         tick_due = 0.0
         while not self._stopping and not self._capture.ended:
             # While frames come, the tick rides along with a batch, which saves a wake-up.
-            self._serve_next(max(tick_due - time.monotonic(), 0) + 2 * BATCH_S * self._signal)
+            self._serve_next(max(tick_due - time.monotonic(), 0) + 2 * BATCH_S * any(self._signals))
             if time.monotonic() >= tick_due:
                 tick_due = time.monotonic() + TICK_S
                 self._tick()
-            if self._mqtt:
-                self._mqtt.attend(self._changed)
-            self._changed = False
+            for room in self._rooms.values():
+                room.attend()
+            self._tell_systemd()
         self._notifier.send("STOPPING=1")
-        self._saved.save(early=True)
-        self._empty_room.save(early=True)
 
     def _serve_next(self, timeout_s: float) -> None:
         """One turn for each source that is ready, so that a flood of frames starves nobody."""
@@ -134,8 +131,9 @@ class Daemon:
             self._outlet.socket: self._outlet.note_listener,
             self._alarm: lambda: os.eventfd_read(self._alarm),
         }
-        if self._jobs.output is not None:
-            handlers[self._jobs.output] = self._take_progress
+        for room in self._rooms.values():
+            if room.jobs.output is not None:
+                handlers[room.jobs.output] = room.take_progress
         handlers[self._control.socket] = self._control.serve
         ready = dict(zmq.zmq_poll([(source, zmq.POLLIN) for source in handlers], int(timeout_s * 1000) + 1))
         for source, handle in handlers.items():
@@ -143,111 +141,55 @@ class Daemon:
                 handle()
 
     def _take_frames(self) -> None:
-        frames_before = self._capture.received
-        if batches := self._capture.receive():
-            self._outlet.send_frames(batches, frames_before)
-            for frames in batches:
-                self._announce(self._pipeline.feed(frames))
-            self._last_frame = time.monotonic()
-
-    def _announce(self, decisions: Iterable[Decision]) -> None:
-        for decision in decisions:
-            self._decision = decision.as_dict()
-            self._outlet.send_decision(self._decision)
-            if self._mqtt:
-                self._mqtt.report(self._pipeline.signal, self._decision)
-        if self._pipeline.signal != self._signal:
-            self._signal, self._changed, link = self._pipeline.signal, True, self._pipeline.link
-            news = f"Following {link.describe()}" if self._signal and link else "No usable CSI"
-            log.info("%s", news)
-            self._notifier.send(f"STATUS={news}")
-            if self._mqtt:
-                self._mqtt.report(self._signal, self._decision)
-
-    def _take_progress(self) -> None:
-        self._jobs.read()
-        # Before anybody can be told that the job is done.
-        self._follow_profile()
-        self._changed = True
-
-    def _follow_profile(self) -> None:
-        if self._profile.reload():
-            self._pipeline.use(self._profile.classes)
-            if self._mqtt:
-                # Home Assistant ignores a label that it has not been told about.
-                self._mqtt.attend(changed=True)
-        if self._profile.needs_refit and self._jobs.output is None:
-            self._profile.needs_refit = False
-            self._jobs.start(Change("refit"))
+        for receiver, batches, frames_before in self._capture.receive():
+            self._outlet.send_frames(receiver, batches, frames_before)
+            for room in self._listeners[receiver]:
+                room.hear(receiver, batches)
 
     def _tick(self) -> None:
-        self._announce(self._pipeline.tick(time.monotonic() - self._last_frame))
         self._capture.attend()
-        self._jobs.attend()
-        self._follow_profile()
-        self._saved.save()
-        self._empty_room.save()
+        for room in self._rooms.values():
+            room.tick()
+            # One at a time, since each worker takes as much memory as the daemon.
+            if all(each.jobs.output is None for each in self._rooms.values()):
+                room.refit_if_needed()
+        self._clear_left_topics()
+        for saved in self._saved.values():
+            saved.save()
         self._notifier.ping()
 
-    def answer(self, request: dict[str, Any], takes: bytes = b"") -> dict[str, Any]:
-        """Every request, whether from the control socket or from Home Assistant."""
-        match request.get("ask"):
-            case "status":
-                return self._status()
-            case "progress":
-                return self._jobs.progress(request.get("job")).as_dict()
-            case "change":
-                self._changed = True
-                return {"job": self._jobs.start(Change.parse(request), takes)}
-            case "cancel":
-                self._changed = True
-                return {"cancelled": self._jobs.cancel()}
-            case "adjust":
-                self._saved.adjust(request.get("values"))
-                self._pipeline.sensing, self._changed = self._saved.sensing, True
-                return {}
-        raise CsiSenseError("the daemon does not know that request; restart it if you have just upgraded")
+    def _clear_left_topics(self) -> None:
+        """Those of a removed room, or of an earlier name, would look like a dead sensor for ever."""
+        publishers = [room.mqtt for room in self._rooms.values() if room.mqtt]
+        if line := next((each.connection for each in publishers if each.connection.connected), None):
+            saved = self._saved[self._config.state_dir]
+            topics = {topic for each in publishers for topic in each.retained_topics}
+            for topic in set(saved.retained_topics) - topics:
+                line.publish(topic, "", retain=True)
+            saved.note_retained_topics(sorted(topics))
 
-    def _status(self) -> dict[str, Any]:
-        capture, sensing, job = self._capture, self._pipeline.sensing, self._jobs.latest
-        line = self._mqtt and self._mqtt.connection
-        return {
-            "name": self._config.name,
-            "version": release(),
-            "pid": os.getpid(),
-            "uptime_s": round(time.monotonic() - self._started, 1),
-            "source": capture.source,
-            "model": self._model.name,
-            "labels": list(self._pipeline.labels),
-            "signal": self._signal,
-            "decision": self._decision,
-            "sensing": {
-                **asdict(sensing),
-                "sender": None if sensing.sender is None else format_address(sensing.sender),
-            },
-            "health": self._health(),
-            "capture": {"pid": capture.process.pid, "restarts": capture.restarts, "problem": capture.problem},
-            "mqtt": {
-                "broker": line and str(line.broker),
-                "connected": bool(line and line.connected),
-                "problem": line and line.problem,
-            },
-            "profile": self._profile.status(),
-            "job": job and job.as_dict(),
-        }
+    def _tell_systemd(self) -> None:
+        signals = [room.signal for room in self._rooms.values()]
+        if signals != self._signals and (self._signals or any(signals)):
+            self._signals = signals
+            self._notifier.send(f"STATUS={'; '.join(room.news for room in self._rooms.values())}")
 
-    def _health(self) -> dict[str, Any]:
-        health, capture = self._pipeline.health(), self._capture
-        blind = self._pipeline.blindness
-        # Without the rate, since Home Assistant stores every change of a problem.
-        timing = blind and blind.fix and f"{blind.reason}: {blind.fix}"
-        stores = self._profile.problem, self._saved.problem, self._empty_room.problem
-        problems = (capture.problem, timing, self._model_problem, *stores)
-        return {
-            "frames_received": capture.received,
-            "frames_dropped": capture.dropped,
-            **health,
-            "skipped": capture.skipped + Counter(health["skipped"]),
-            "silent_s": round(time.monotonic() - self._last_frame, 1),
-            "problems": [problem for problem in problems if problem],
-        }
+    def _answer(self, room: str | None, request: AnyRequest, attached: bytes) -> object:
+        if isinstance(request, AskHome):
+            return [each.status() for each in self._rooms.values()]
+        return self._rooms[choose_room(room, list(self._rooms))].answer(request, attached)
+
+
+def _saved_states(config: Config) -> dict[Path, SavedState]:
+    """By folder. The state folder's own is always there, since it lists every room's topics."""
+    states = {config.state_dir: SavedState(config.state_dir, config.sensing)}
+    for room in config.all_rooms:
+        if room.is_first:
+            record_first_room(config.state_dir, FirstRoom(room.name, listed=bool(config.rooms)))
+        else:
+            # A disk that takes no writes shows as a problem once there is something to save.
+            with suppress(OSError):
+                make_folder(room.folder.parent)
+                make_folder(room.folder)
+        states[room.folder] = SavedState(room.folder, room.sensing)
+    return states

@@ -8,11 +8,13 @@ import os
 import subprocess
 import time
 from dataclasses import asdict, replace
-from typing import Any
 
 from csi_sense.calibration.progress import Change, Progress
 from csi_sense.calibration.store import BUSY
+from csi_sense.config.keys import Config
+from csi_sense.config.rooms import RoomConfig
 from csi_sense.errors import CsiSenseError, explained
+from csi_sense.ipc.changes import AskProgress, CancelChange, ChangeRequest, StartChange
 from csi_sense.ipc.children import start_child, stop_child
 
 log = logging.getLogger(__name__)
@@ -22,9 +24,14 @@ REMEMBERED_JOBS = 8
 
 
 class Jobs:
-    def __init__(self, order: dict[str, Any]) -> None:
-        """`order` is what every worker is told, besides its change."""
-        self._order = order
+    def __init__(self, config: Config, room: RoomConfig, model: str | None) -> None:
+        self._order = {
+            "state_dir": str(config.state_dir),
+            "sockets": str(config.sockets),
+            "room": room.name,
+            "profile": str(room.profile),
+            "model": model,
+        }
         self._progress: dict[int, Progress] = {}
         self._worker: subprocess.Popen[bytes] | None = None
         self._unread = b""
@@ -41,7 +48,19 @@ class Jobs:
         """The descriptor to watch while a job runs."""
         return self._worker.stdout.fileno() if self._worker and self._worker.stdout else None
 
-    def start(self, change: Change, takes: bytes = b"") -> int:
+    def answer(self, request: ChangeRequest, takes: bytes) -> object:
+        match request:
+            case StartChange(change):
+                return self._start(Change.parse(asdict(change)), takes)
+            case AskProgress(job):
+                return self.progress(job)
+            case CancelChange():
+                return self.cancel()
+
+    def refit(self) -> None:
+        self._start(Change("refit"))
+
+    def _start(self, change: Change, takes: bytes = b"") -> int:
         if self._worker:
             raise CsiSenseError(BUSY)
         # A file in memory: writing megabytes to a pipe would hold up the daemon.
@@ -57,8 +76,8 @@ class Jobs:
         log.info("Calibration: %s %s", change.action, ", ".join(change.labels))
         return self._number
 
-    def progress(self, job: object) -> Progress:
-        if not isinstance(job, int) or job not in self._progress:
+    def progress(self, job: int) -> Progress:
+        if job not in self._progress:
             raise CsiSenseError("the daemon no longer knows that calibration; it may have restarted")
         if job == self._number:
             self._last_asked = time.monotonic()

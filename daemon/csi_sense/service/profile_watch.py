@@ -5,12 +5,12 @@ from __future__ import annotations
 import logging
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from csi_sense.calibration.changes import cached_classes
 from csi_sense.calibration.profile import Manifest
 from csi_sense.calibration.store import ProfileStore
 from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.changes import ProfileStatus
 from csi_sense.pipeline import Classes, Model
 
 log = logging.getLogger(__name__)
@@ -49,11 +49,8 @@ class ProfileWatch:
             )
         return True
 
-    def status(self) -> dict[str, Any]:
-        return {
-            "path": str(self._store.path),
-            "seconds": self._manifest.seconds,
-            "report": self._manifest.report,
-            "undo_steps": self._undo_steps,
-            "problem": self.problem,
-        }
+    def status(self) -> ProfileStatus:
+        manifest = self._manifest
+        return ProfileStatus(
+            str(self._store.path), manifest.seconds, manifest.report, self._undo_steps, self.problem
+        )

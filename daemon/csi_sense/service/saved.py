@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 import logging
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from csi_sense.config.keys import SENSING_RANGES
+from csi_sense.config.rooms import adjusted
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_number
-from csi_sense.pipeline.settings import Sensing
+from csi_sense.pipeline.settings import SENSING_RANGES, Sensing
 from csi_sense.storage import replacing
 
 log = logging.getLogger(__name__)
@@ -37,7 +36,8 @@ class SavedState:
     def __init__(self, state_dir: Path, configured: Sensing) -> None:
         self.problem: str | None = None
         self.retained_topics: list[str] = []
-        self._adjusted: dict[str, Any] = {}
+        self._adjusted: dict[str, float] = {}
+        self._configured_then: dict[str, float] = {}
         self._path, self._configured, self._due = state_dir / "state.json", configured, float("inf")
         try:
             self._load(json.loads(self._path.read_bytes()))
@@ -47,14 +47,10 @@ class SavedState:
             log.warning("%s cannot be read; adjusted settings go back to the config's", self._path)
 
     def _load(self, stored: dict[str, Any]) -> None:
-        # A key that was edited in the config since it was adjusted follows the config again.
-        self._adjusted = parse_adjustments(
-            {
-                key: value
-                for key, value in stored["adjusted"].items()
-                if stored["configured"][key] == getattr(self._configured, key)
-            }
+        self._configured_then = parse_adjustments(
+            {key: stored["configured"][key] for key in stored["adjusted"]}
         )
+        self._adjusted = parse_adjustments(stored["adjusted"])
         topics = map(str, stored["retained_topics"])
         self.retained_topics = [
             topic for topic in topics if topic.isprintable() and topic and not {"#", "+"} & set(topic)
@@ -62,10 +58,16 @@ class SavedState:
 
     @property
     def sensing(self) -> Sensing:
-        return replace(self._configured, **self._adjusted)
+        # A key that was edited in the config since it was adjusted follows the config again.
+        unedited = (
+            key for key in self._adjusted if self._configured_then[key] == getattr(self._configured, key)
+        )
+        return adjusted(self._configured, {key: self._adjusted[key] for key in unedited})
 
     def adjust(self, values: object) -> None:
-        self._adjusted |= parse_adjustments(values)
+        numbers = parse_adjustments(values)
+        self._adjusted |= numbers
+        self._configured_then |= {key: getattr(self._configured, key) for key in numbers}
         self._save_within(SETTINGS_DELAY_S)
 
     def note_retained_topics(self, topics: list[str]) -> None:
@@ -83,7 +85,7 @@ class SavedState:
         stored = {
             "version": VERSION,
             "adjusted": self._adjusted,
-            "configured": {key: getattr(self._configured, key) for key in self._adjusted},
+            "configured": self._configured_then,
             "retained_topics": self.retained_topics,
         }
         self._due, self.problem = float("inf"), None

@@ -12,12 +12,13 @@ from csi_sense.calibration.guide import instructions
 from csi_sense.calibration.profile import Take, Takes
 from csi_sense.calibration.progress import Change, Progress
 from csi_sense.errors import CsiSenseError
-from csi_sense.ipc.client import Client, why_no_signal
+from csi_sense.ipc.client import Client
 from csi_sense.ipc.identity import Identity
 from csi_sense.ipc.tap import PATIENCE_S, Tap, record
 from csi_sense.names import parse_address
 from csi_sense.pipeline.classes import EMPTY
 from csi_sense.pipeline.links import followed
+from csi_sense.pipeline.settings import LinkChoice
 
 EMPTY_ATTEMPTS = 3
 TICK_S = 0.25
@@ -30,30 +31,31 @@ class LiveRecorder:
     tell: Callable[[Progress], object]
 
     def takes(self, change: Change) -> Takes:
-        sender = self._followed_sender()
+        link = self._followed_link()
         first = Progress("prepare", steps=len(change.labels))
         return {
-            label: [self._take(change, sender, replace(first, label=label, step=step))]
+            label: [self._take(change, link, replace(first, label=label, step=step))]
             for step, label in enumerate(change.labels, 1)
         }
 
-    def _followed_sender(self) -> int:
+    def _followed_link(self) -> LinkChoice:
         """Found out first, so that nobody leaves the room for a sensor that hears nothing."""
         deadline = time.monotonic() + PATIENCE_S
-        while not ((status := self.client.status())["signal"] and status["health"]["link"]):
+        while not ((status := self.client.status()).signal and status.health.link):
             if time.monotonic() > deadline:
-                raise CsiSenseError(why_no_signal(status))
+                raise CsiSenseError(status.why_no_signal())
             time.sleep(TICK_S)
-        return parse_address(status["health"]["link"]["sender"])
+        lead = next(each for each in status.health.links if each.link == status.health.link)
+        return LinkChoice(lead.receiver, parse_address(status.health.link.sender))
 
-    def _take(self, change: Change, sender: int, step: Progress) -> Take:
+    def _take(self, change: Change, link: LinkChoice, step: Progress) -> Take:
         get_ready, keep_at_it = instructions(step.label or "")
         recording = replace(step, phase="recording", message=keep_at_it, total_s=change.seconds)
         for _ in range(EMPTY_ATTEMPTS):
             self._count_down(replace(step, message=get_ready, total_s=change.delay_s))
             with Tap(self.client.sockets, decisions=False) as tap:
-                heard = record(tap, self.client, change.seconds, partial(self._tell_at, recording), sender)
-                take = followed(heard, sender)
+                heard = record(tap, self.client, change.seconds, partial(self._tell_at, recording), link)
+                take = followed(heard, link.sender)
             if not take:
                 raise CsiSenseError("the packets held no usable signal; run `csi-sense doctor`")
             if step.label != EMPTY or moving_share(take) <= CLEAR_MOVEMENT:

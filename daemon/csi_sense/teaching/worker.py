@@ -36,13 +36,13 @@ def sent_takes() -> Takes:
 
 def work(order: dict[str, Any]) -> dict[str, Any] | None:
     change, store = Change.parse(order["change"]), ProfileStore(Path(order["profile"]))
-    model, identity = load_model(order["model"]), Identity.establish(store.path.parent)
+    model, identity = load_model(order["model"]), Identity.establish(Path(order["state_dir"]))
     with store.changing():
         takes = sent_takes() if change.action in ("teach", "correct") else {}
         if change.action == "record":
             # Reads the old takes too, so that damage is found before anybody walks about.
             check_room_for({*store.takes(), *change.labels})
-            takes = LiveRecorder(Client(Path(order["sockets"])), identity, tell).takes(change)
+            takes = LiveRecorder(Client(Path(order["sockets"]), order["room"]), identity, tell).takes(change)
         tell(Progress("fitting", "Fitting and checking."))
         return Calibrator(store, model, identity.alias).apply(change, takes)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline import Classes, Decision, Model, Pipeline
-from csi_sense.pipeline.classes import UNKNOWN
+from csi_sense.pipeline.decisions import UNKNOWN
 from csi_sense.pipeline.hops import HOP_S
 
 HOPS_AN_HOUR = 3600 / HOP_S

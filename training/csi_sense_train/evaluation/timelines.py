@@ -12,7 +12,7 @@ from csi_sense.capture.files import read_csi
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_label, parse_number
 from csi_sense.pipeline import Classes, Decision, Model, Sensing
-from csi_sense.pipeline.classes import UNKNOWN
+from csi_sense.pipeline.decisions import UNKNOWN
 from csi_sense.pipeline.ring import SPAN_S
 from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, Confusion, commonest, decide, motion_events
 
