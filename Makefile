@@ -7,7 +7,7 @@ REQUIRE_VERSION := -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or \
 	sys.exit("csi-sense needs Python 3.11 to 3.13, but %s is %d.%d" % (sys.executable, *sys.version_info[:2]))'
 UNINSTALLED := $(SYSTEM_PYTHON) $(REQUIRE_VERSION) && PYTHONPATH=daemon $(SYSTEM_PYTHON) -B
 IN_VENV := PATH="$(BIN):$$PATH:/usr/sbin"
-SLOW := $(IN_VENV) pytest -m slow -v -rP
+SLOW := $(IN_VENV) pytest -m slow -v -rP --timeout 3600
 DRY := $(if $(DRY_RUN),--dry-run)
 
 .PHONY: help demo test lint format check-pi install uninstall purge restore-wifi \

@@ -65,7 +65,7 @@ class Air:
     def start(self, send):
         for activity, bins in (("empty", 256), ("empty", 64)):
             scene(activity, bins)
-        self._thread = threading.Thread(target=self._broadcast, args=(send,))
+        self._thread = threading.Thread(target=self._broadcast, args=(send,), daemon=True)
         self._thread.start()
 
     def start_udp(self, port):

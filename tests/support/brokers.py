@@ -57,7 +57,7 @@ class Broker:
             self._watchers.pop().client.disconnect()
         if self.process:
             self.process.kill()
-            self.process.wait()
+            self.process.wait(30)
 
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
