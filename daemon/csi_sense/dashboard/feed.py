@@ -47,14 +47,33 @@ class Timeline:
             self.spans.popleft()
 
 
+class RoomFeed:
+    def __init__(self, config: Config) -> None:
+        self.client = Client(config.sockets)
+        self._receiver = config.all_rooms[0].receivers[0]
+        self._lock = threading.Lock()
+        self._history = History(config.sensing.sender)
+
+    def hear(self, frames: Frames) -> None:
+        with self._lock:
+            self._history.add(frames)
+
+    def takes(self, start: float, end: float) -> list[tuple[str, list[Frames]]]:
+        """For each link that has that stretch, its receiver and its frames. Raises if none has."""
+        with self._lock:
+            if end < (self._history.oldest or 0):  # Fast links fill the memory before the timeline ends.
+                raise CsiSenseError("those packets are no longer held: pick a later span")
+            return [(self._receiver, self._history.span(start, end))]
+
+
 class Feed:
     def __init__(self, config: Config) -> None:
         self.client = Client(config.sockets)
         self._lock = threading.Lock()
-        self._history = History(config.sensing.sender)
+        self.room = RoomFeed(config)
         self._waterfall = waterfall.Waterfall()
         self._timeline = Timeline()
-        self._status: Status | None = None
+        self.status: Status | None = None
         self._problem = "connecting to the daemon"
 
     def gather(self, stop: threading.Event) -> None:
@@ -66,12 +85,12 @@ class Feed:
                         if message is not None:
                             self._take(message)
         finally:  # A frozen page must not pass for a live one.
-            self._status, self._problem = None, "the dashboard has stopped following the daemon: restart it"
+            self.status, self._problem = None, "the dashboard has stopped following the daemon: restart it"
 
     def snapshot(self, rows_seen: int) -> dict[str, Any]:
         with self._lock:
             return {
-                "status": msgspec.to_builtins(self._status),
+                "status": msgspec.to_builtins(self.status),
                 "problem": self._problem,
                 "timeline": [vars(span).copy() for span in self._timeline.spans],
                 "timeline_s": TIMELINE_S,
@@ -82,23 +101,17 @@ class Feed:
                 },
             }
 
-    def span(self, start: float, end: float) -> list[Frames]:
-        with self._lock:
-            if end < (self._history.oldest or 0):  # Fast links fill the memory before the timeline ends.
-                raise CsiSenseError("those packets are no longer held: pick a later span")
-            return self._history.span(start, end)
-
     def _ask_status(self) -> None:
         try:
-            self._status, self._problem = self.client.status(), ""
+            self.status, self._problem = self.client.status(), ""
         except CsiSenseError as error:
-            self._status, self._problem = None, str(error)
+            self.status, self._problem = None, str(error)
 
     def _take(self, message: Heard | Decided) -> None:
         with self._lock:
             if isinstance(message, Decided):
                 self._timeline.add(message.decision.time, message.decision.activity)
             else:
-                link = self._status and self._status.health.link
-                self._history.add(message.frames)
+                link = self.status and self.status.health.link
+                self.room.hear(message.frames)
                 self._waterfall.add(message.frames, parse_address(link.sender) if link else None)

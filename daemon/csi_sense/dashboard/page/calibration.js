@@ -1,6 +1,7 @@
 // Guided calibration, the outcome of each change to the profile, and the confusion matrix.
 
-import { $, fill, make, percent, request, tell } from "./shared.js";
+import { $, chosen, fill, make, percent, request, tell } from "./shared.js";
+import { pick } from "./timeline.js";
 
 const FINISHED = ["done", "failed", "cancelled"];
 let awaited = null;
@@ -23,7 +24,8 @@ export async function change(action, fields, resultId = "calibration-result") {
   }
 }
 
-export function showCalibration({ job, profile, labels }, guided) {
+export function showTeaching({ job, profile, labels }, { guided_labels: guided }) {
+  $("correct").disabled = !chosen.stretch;
   const choices = [...new Set([...guided, ...Object.keys(profile.seconds)])];
   fill("choices", choices, () => choices.map(choice));
   fill("known-labels", labels, () => labels.map((value) => make("option", { value })));
@@ -85,3 +87,8 @@ $("calibrate").onsubmit = async (event) => {
 };
 $("cancel").onclick = () => change("cancel", {});
 $("undo").onclick = () => confirm("Go back to the calibration before the last change?") && change("undo", {});
+$("correction").onsubmit = async (event) => {
+  event.preventDefault();
+  const fields = { ...chosen.stretch, labels: [$("correct-label").value] };
+  if (await change("correct", fields, "correction-result")) pick(null);
+};

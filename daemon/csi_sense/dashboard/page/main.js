@@ -1,6 +1,6 @@
 // Polls the dashboard process. Unlike a stream, polling needs no care when a phone sleeps or roams.
 
-import { showCalibration } from "./calibration.js";
+import { showTeaching } from "./calibration.js";
 import { $, colour, fill, make, percent, request, tell } from "./shared.js";
 import { showTimeline } from "./timeline.js";
 import { scrollWaterfall } from "./waterfall.js";
@@ -66,7 +66,7 @@ async function fetchLive() {
 async function poll() {
   const live = await fetchLive();
   show(live);
-  if (live.status) showCalibration(live.status, live.guided_labels);
+  if (live.status) showTeaching(live.status, live.teaching);
   if (!live.waterfall) return;
   rowsSeen = live.waterfall.count;
   scrollWaterfall(live.waterfall);

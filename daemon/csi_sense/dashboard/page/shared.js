@@ -4,6 +4,9 @@ const PALETTE = ["#5ab0ff", "#ffb454", "#f27eb2", "#4cc38a", "#b392f0", "#e8e36b
 const colours = new Map([["unknown", "#39424f"], ["empty", "#7d8da3"]]);
 const drawn = new Map();
 
+/** The room on show, and the stretch of its timeline that is picked: { start, end } in Unix seconds. */
+export const chosen = { room: null, stretch: null };
+
 export const $ = (id) => document.getElementById(id);
 export const percent = (share) => `${Math.round(100 * share)}%`;
 

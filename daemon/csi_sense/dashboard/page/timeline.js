@@ -1,7 +1,6 @@
 // The timeline, and picking a span of it to correct.
 
-import { change } from "./calibration.js";
-import { $, colour, fill, make } from "./shared.js";
+import { $, chosen, colour, fill, make } from "./shared.js";
 
 const SHORTEST_VIEW_S = 60;
 const RECENT_S = 10;
@@ -9,6 +8,7 @@ const DRAG_PX = 6;
 
 let spans = [];
 let view = { start: 0, end: SHORTEST_VIEW_S };
+let taught = [];
 let picked = null;
 let press = null;
 
@@ -26,15 +26,22 @@ export function showTimeline(timeline, longest) {
   const block = (span) => make("div", { style: { ...place(span), background: colour(span.activity) } });
   const key = (label) => make("span", {}, make("i", { style: { background: colour(label) } }), label);
   fill("spans", spans, () => spans.map(block));
+  const mark = (span) => make("div", { className: "taught", title: `Taught as ${span.label}`, style: place(span) });
+  fill("taught", [taught, view], () => taught.map(mark));
   fill("legend", [...new Set(spans.map((span) => span.activity))], (labels) => labels.map(key));
   const seconds = Math.round(view.end - view.start);
   $("timeline-start").textContent = seconds < 180 ? `${seconds} s ago` : `${Math.round(seconds / 60)} min ago`;
   pick(picked);
 }
 
-function pick(span) {
-  picked = span;
-  $("selection").hidden = $("correct").disabled = !picked;
+/** Mark the stretches that the room's profile was taught from: [{ start, end, label }], in Unix seconds. */
+export function showTaught(stretches) {
+  taught = stretches;
+}
+
+export function pick(span) {
+  picked = chosen.stretch = span;
+  $("selection").hidden = !picked;
   $("picked").textContent = picked
     ? `${Math.round(picked.end - picked.start)} s picked, from ${clock(picked.start)}`
     : "Tap a block or drag across the timeline to correct it.";
@@ -61,7 +68,3 @@ $("timeline").onpointerdown = (event) => {
 $("timeline").onpointermove = $("timeline").onpointerup = follow;
 $("timeline").onlostpointercapture = () => (press = null);
 $("pick-recent").onclick = () => pick(spans.length ? { start: view.end - RECENT_S, end: view.end } : null);
-$("correction").onsubmit = async (event) => {
-  event.preventDefault();
-  if (await change("correct", { ...picked, labels: [$("correct-label").value] }, "correction-result")) pick(null);
-};
