@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from csi_sense.capture import files
 from csi_sense.capture.files import read_capture, read_csi
-from csi_sense.capture.frames import Frames, joined
-from csi_sense.capture.packets import Tally
-from csi_sense.capture.writer import write_capture
+from csi_sense.capture.frames import joined
+from csi_sense.capture.tally import Tally
+from csi_sense.capture.writer import datagrams, write_capture
 from csi_sense.errors import CsiSenseError
-from support.captures import ethernet, noise, packets_of, pcap, pcapng
+from support.captures import ethernet, noise, packets_of, pcap, pcapng, received
 
 FRAMES = noise()
 PACKETS = packets_of(FRAMES)
@@ -48,7 +48,7 @@ def saved(tmp_path_factory):
 def test_every_form_gives_the_same_frames(saved, form):
     tally = Tally()
     (frames,) = joined(read_capture(saved(FORMS[form]), tally))
-    assert np.array_equal(frames.payloads, FRAMES.payloads)
+    assert np.array_equal(datagrams(frames), datagrams(FRAMES))
     assert np.allclose(frames.time, FRAMES.time, rtol=0, atol=1e-6)
     assert tally == Tally(frames=5)
 
@@ -108,15 +108,15 @@ def test_the_long_header_is_read(saved):
     head[:4], head[10:16], head[22] = b"\x11" * 4, bytes.fromhex("0a0b0c0d0e0f"), 0x88
     struct.pack_into("<h", head, 26, -61)
     struct.pack_into("<3H", head, 38, 0, 0xD024, 0x0065)
-    (frames,) = read_capture(saved(pcap([ethernet(head + bytes(FRAMES.payloads[0, 18:]))])))
+    (frames,) = read_capture(saved(pcap([ethernet(head + bytes(datagrams(FRAMES)[0, 18:]))])))
     assert (frames.sender[0], frames.rssi[0], frames.frame_control[0]) == (0x0A0B0C0D0E0F, -61, 0x88)
     assert np.array_equal(frames.csi(), FRAMES[:1].csi())
 
 
 def test_the_old_header_has_the_imaginary_part_first():
-    payloads = FRAMES.payloads.copy()
+    payloads = datagrams(FRAMES).copy()
     payloads[:, 2:4] = 0x11
-    old, new = Frames(FRAMES.time, payloads), FRAMES.csi()
+    old, new = received(payloads)[0], FRAMES.csi()
     assert np.array_equal(old.csi(), new.imag + 1j * new.real)
     assert not old.rssi.any()
 
@@ -130,8 +130,8 @@ def test_the_old_header_has_the_imaginary_part_first():
     ],
 )
 def test_packed_floats(chip, word, value):
-    payload = bytes(FRAMES.payloads[0, :16]) + struct.pack("<H64I", chip, *[word] * 64)
-    assert (Frames(np.zeros(1), np.frombuffer(payload, np.uint8)[None]).csi() == value).all()
+    payload = bytes(datagrams(FRAMES)[0, :16]) + struct.pack("<H64I", chip, *[word] * 64)
+    assert (received([payload])[0].csi() == value).all()
 
 
 def test_what_we_write_is_what_a_pi_sends(tmp_path):
@@ -141,7 +141,7 @@ def test_what_we_write_is_what_a_pi_sends(tmp_path):
     write_capture(tmp_path / "ours.pcap", [FRAMES])
     packet = rdpcap(str(tmp_path / "ours.pcap"))[3]
     assert (packet[IP].src, packet[UDP].dport) == ("10.10.10.10", 5500)
-    assert bytes(packet[UDP].payload) == bytes(FRAMES.payloads[3])
+    assert bytes(packet[UDP].payload) == bytes(datagrams(FRAMES)[3])
     written = packet[IP].chksum
     del packet[IP].chksum
     assert IP(bytes(packet[IP])).chksum == written

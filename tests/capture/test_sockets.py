@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from csi_sense.capture.frames import joined
-from csi_sense.capture.packets import Tally, find_frames
+from csi_sense.capture.packets import find_frames
 from csi_sense.capture.playback import paced, sent_as_udp
 from csi_sense.capture.sockets import Receiver, open_socket
+from csi_sense.capture.tally import Tally
 from csi_sense.pipeline.hops import HOP_S
 from support.captures import noise
 
@@ -26,7 +27,7 @@ def test_packets_come_in_order_with_the_time_of_their_arrival():
             stranger.sendto(junk, source.getsockname())
         list(sent_as_udp([sent], source.getsockname()[1]))
         (frames,) = joined(drained(receiver, tally))
-    assert np.array_equal(frames.payloads, sent.payloads)
+    assert np.array_equal(frames.csi(), sent.csi())
     assert before - 1e-3 <= frames.time.min() <= frames.time.max() <= time.time()
     assert tally.skipped == {"malformed": 3}
 

@@ -17,11 +17,12 @@ from csi_sense.calibration.profile import open_profile, write_profile
 from csi_sense.calibration.progress import Change
 from csi_sense.capture.files import read_stream
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.packets import RAW_IP, Packets, Tally, find_frames
-from csi_sense.cli.inspect import summarise
+from csi_sense.capture.packets import RAW_IP, Packets, find_frames
+from csi_sense.capture.tally import Tally
 from csi_sense.config.file import config_text, parse_values
 from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError
+from csi_sense.export.summary import summarise
 from csi_sense.ipc.changes import StartChange
 from csi_sense.ipc.client import Adjust
 from csi_sense.mqtt.controls import Controls

@@ -79,7 +79,7 @@ def test_a_flood_from_thousands_of_senders_is_counted_in_bounded_memory(start_da
 
     def flood(rounds):
         for _ in range(rounds):
-            crowd.payloads[:, 4:10] = rng.integers(0, 256, (len(crowd), 6))
+            crowd.sender[:] = rng.integers(0, 2**48, len(crowd))
             list(sent_as_udp([crowd], daemon.port))
 
     flood(20)

@@ -4,7 +4,10 @@ import struct
 
 import numpy as np
 
+from csi_sense.capture.formats.nexmon import as_from_a_pi
 from csi_sense.capture.frames import Frames
+from csi_sense.capture.packets import Packets, find_frames
+from csi_sense.capture.tally import Tally
 from csi_sense.capture.writer import datagrams, wrapper, write_capture
 from support.daemons import clip
 
@@ -14,11 +17,19 @@ START = 1_700_000_000
 def noise(count=5, bins=64, seed=0, sender=0x020000000001, rate_hz=100):
     rng = np.random.default_rng(seed)
     csi = rng.integers(-2000, 2000, (count, bins)) + 1j * rng.integers(-2000, 2000, (count, bins))
-    return Frames.from_csi(START + np.arange(count) / rate_hz, csi, sender)
+    return as_from_a_pi(Frames.from_csi(START + np.arange(count) / rate_hz, csi, sender, 0x88))
 
 
 def ethernet(payload):
     return wrapper(len(payload)) + bytes(payload)
+
+
+def received(payloads, time=None, tally=None):
+    """The batches of frames that these UDP payloads give."""
+    size = np.array([len(payload) for payload in payloads], np.int64)
+    time = START + np.arange(len(size)) / 100 if time is None else time
+    buffer = np.frombuffer(b"".join(map(bytes, payloads)), np.uint8)
+    return find_frames(Packets(buffer, np.cumsum(size) - size, size, time, None), tally or Tally())
 
 
 def packets_of(frames):

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from csi_sense.calibration.progress import MOST_LABELS
 from csi_sense.capture.files import read_stream
 from csi_sense.capture.frames import Frames, SignalClock
-from csi_sense.capture.packets import Tally
+from csi_sense.capture.tally import Tally
 from csi_sense.capture.writer import pcap_pieces
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_label

@@ -20,7 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.packets import Packets, Tally, find_frames
+from csi_sense.capture.packets import Packets, find_frames
+from csi_sense.capture.tally import Tally
 from csi_sense.errors import CsiSenseError, explained
 
 CHUNK_BYTES = 2**20

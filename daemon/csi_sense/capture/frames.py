@@ -1,130 +1,221 @@
-"""A batch of Nexmon CSI frames, kept as received and decoded on demand."""
+"""A batch of CSI frames, the same whatever radio or file they came from."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from csi_sense.capture.samples import CHIP_PI, decode_samples
+from csi_sense.capture.chips import Chip
+from csi_sense.capture.grids import WIDTHS, Grid
+from csi_sense.errors import CsiSenseError
 
-HEADER_BYTES = 18
 DEFAULT_CHANSPEC = {64: 0xD024, 128: 0xD826, 256: 0xE02A}
-CHANNEL_6, BAND_5_GHZ = 0x1006, 0xC000
-MAGIC = 0x1111
+CHANNEL_6 = 0x1006
+ANONYMOUS = 0x02_00_00_00_00_01
+"""The sender of frames that name none."""
 # A longer pause between frames is a gap or a clock step, not signal.
 LONGEST_PAUSE_S = 1.0
 PIECE_FRAMES = 128
+LARGEST_SAMPLE = 1e15
+"""Its square still fits a float32."""
+HEADER: dict[str, np.dtype[Any]] = {
+    "time": np.dtype(np.float64),
+    "sender": np.dtype(np.uint64),
+    "chanspec": np.dtype(np.uint16),
+    "chip": np.dtype(np.uint16),
+    "sequence": np.dtype(np.uint16),
+    "stream": np.dtype(np.uint8),
+    "rssi": np.dtype(np.int8),
+    "frame_control": np.dtype(np.uint8),
+}
+"""The columns with one number a frame, in the order of the fields."""
+_columns = attrgetter(*HEADER, "samples")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Frames:
-    """Frames of one payload length, in arrival order."""
+    """Frames of one width, in arrival order. A packet gives one for each antenna and spatial stream.
 
+    Batches share their arrays, so none is changed in place.
+    """
+
+    grid: Grid
     time: NDArray[np.float64]
-    """Unix seconds."""
-    payloads: NDArray[np.uint8]
-    """One UDP payload a row, with the 18-byte header (the 44-byte one is shortened on arrival)."""
+    """Unix seconds; from 0 in a file that has only its radio's clock."""
+    sender: NDArray[np.uint64]
+    """The address as a number, first byte highest."""
+    chanspec: NDArray[np.uint16]
+    """Band, width and channel of the tuning; see `channels`. Channel 0 is an unknown one."""
+    chip: NDArray[np.uint16]
+    sequence: NDArray[np.uint16]
+    """The packet's 802.11 sequence control; 0 where unknown."""
+    stream: NDArray[np.uint8]
+    """See `stream_number`."""
+    rssi: NDArray[np.int8]
+    """In dBm; 0 where unknown."""
+    frame_control: NDArray[np.uint8]
+    """Its first byte; 0 where unknown."""
+    samples: NDArray[np.int16] | NDArray[np.float32]
+    """A row a frame: real and imaginary part of each of the grid's values. Most radios give integers,
+    which are half the size, and only the frames that sensing picks are ever converted."""
+
+    @classmethod
+    def of(cls, grid: Grid, samples: NDArray[Any], **header: ArrayLike) -> Frames:
+        """Each of `header` is a column or one value for all. What is left out is unknown."""
+        given = dict.fromkeys(HEADER, 0) | {"sender": ANONYMOUS, "chip": Chip.Other} | header
+        columns = {name: np.empty(len(samples), dtype) for name, dtype in HEADER.items()}
+        for name, value in given.items():
+            columns[name][:] = value
+        return cls(grid, samples=samples, **columns)
 
     @classmethod
     def from_csi(
         cls,
         time: NDArray[np.float64],
-        csi: NDArray[np.complexfloating],
-        sender: int = 0x02_00_00_00_00_01,
-        frame_control: ArrayLike = 0x88,
+        csi: NDArray[np.inexact],
+        sender: int = ANONYMOUS,
+        frame_control: ArrayLike = 0,
         chanspec: int | None = None,
+        subcarriers: Sequence[float] | None = None,
     ) -> Frames:
-        """Encode `csi` (a row a frame, in frequency order) as a Pi would send it, by default at 5 GHz."""
-        count, bins = csi.shape
-        payloads = np.zeros((count, HEADER_BYTES + 4 * bins), np.uint8)
-        payloads[:, :3] = 0x11, 0x11, 256 - 50
-        payloads[:, 3] = frame_control
-        payloads[:, 4:10] = list(sender.to_bytes(6))
-        words = payloads.view("<i2")
-        words[:, 5] = np.arange(count) << 4
-        words[:, 7:9] = np.array([chanspec or DEFAULT_CHANSPEC[bins], CHIP_PI], "<u2").view("<i2")
-        pairs = np.ascontiguousarray(np.fft.ifftshift(csi, axes=1), np.complex64).view(np.float32)
-        words[:, 9:] = np.clip(np.rint(pairs), -8192, 8191)
-        return cls(time, payloads)
+        """`csi` has a row a frame, complex or amplitudes, in frequency order. By default it is at 5 GHz.
+
+        `subcarriers` gives each column's number, unless they are all 64, 128 or 256 of the band.
+        """
+        if csi.ndim != 2 or np.shape(time) != csi.shape[:1]:
+            raise CsiSenseError(f"csi needs a row for each of the {np.size(time)} times, not {csi.shape}")
+        if subcarriers is None and csi.shape[1] not in WIDTHS:
+            raise CsiSenseError(f"csi has {csi.shape[1]} columns, not 64, 128 or 256; give their subcarriers")
+        grid = Grid(csi.shape[1]) if subcarriers is None else Grid.around(subcarriers)
+        if grid.width != csi.shape[1]:
+            raise CsiSenseError(f"csi has {csi.shape[1]} columns for {grid.width} subcarriers")
+        if not (within_range(np.abs(csi)).all() and np.isfinite(time).all()):
+            raise CsiSenseError(f"csi and time must be numbers, with amplitudes below {LARGEST_SAMPLE:g}")
+        return cls.of(
+            grid,
+            np.array(csi, np.complex64, order="C").view(np.float32),
+            time=time,
+            sender=sender,
+            chanspec=chanspec or DEFAULT_CHANSPEC[grid.bins],
+            frame_control=frame_control,
+        )
 
     def __len__(self) -> int:
         return len(self.time)
 
     def __getitem__(self, rows: slice | NDArray[np.intp] | NDArray[np.bool_]) -> Frames:
-        return Frames(self.time[rows], self.payloads[rows])
+        return Frames(self.grid, *[column[rows] for column in self.columns])
 
-    def _word(self, at: int) -> NDArray[np.uint16]:
-        return self.payloads[:, at : at + 2].view("<u2")[:, 0]
+    @property
+    def columns(self) -> tuple[NDArray[Any], ...]:
+        """Every array, in the order of the fields."""
+        return _columns(self)
 
     @property
     def bins(self) -> int:
-        return int(self.payloads.shape[1] - HEADER_BYTES) // 4
+        return self.grid.bins
 
     @property
-    def sender(self) -> NDArray[np.uint64]:
-        """The address as a number, first byte highest."""
-        return np.asarray(self.payloads[:, 2:10].view(">u8")[:, 0] & np.uint64(2**48 - 1))
+    def antenna(self) -> NDArray[np.uint8]:
+        return np.asarray(self.stream & 7)
 
     @property
-    def stream(self) -> NDArray[np.uint8]:
-        """Core in bits 0-2, spatial stream in bits 3-5. Chips differ in which byte they use."""
-        return self.payloads[:, 12] | self.payloads[:, 13]
-
-    @property
-    def chanspec(self) -> NDArray[np.uint16]:
-        return self._word(14)
-
-    @property
-    def chip(self) -> NDArray[np.uint16]:
-        return self._word(16)
-
-    @property
-    def old_header(self) -> NDArray[np.bool_]:
-        """Firmware from before December 2021 repeats the magic where RSSI and frame control now are."""
-        return np.equal(self._word(2), MAGIC)
-
-    @property
-    def rssi(self) -> NDArray[np.int8]:
-        """In dBm; 0 where the header has none."""
-        return self.payloads[:, 2].view(np.int8) * ~self.old_header
-
-    @property
-    def frame_control(self) -> NDArray[np.uint8]:
-        """Its first byte; 0 where the header has none."""
-        return self.payloads[:, 3] * ~self.old_header
-
-    def csi(self) -> NDArray[np.complex64]:
-        """A row a frame, in frequency order: column i is subcarrier i - bins / 2."""
-        return decode_samples(self.payloads[:, HEADER_BYTES:], self.chip, self.old_header)
-
-    def amplitude(self) -> NDArray[np.float32]:
-        return np.abs(self.csi())
-
-    def shifted(self, seconds: float) -> Frames:
-        return Frames(self.time + seconds, self.payloads)
+    def spatial_stream(self) -> NDArray[np.uint8]:
+        return np.asarray(self.stream >> 3 & 7)
 
     @property
     def nbytes(self) -> int:
-        return self.payloads.nbytes
+        return sum(column.nbytes for column in self.columns)
+
+    def measured(self) -> NDArray[np.complex64]:
+        """A row a frame, of just what the radio reported: the values at `grid.positions`."""
+        return self.samples.astype(np.float32, order="C").view(np.complex64)
+
+    def csi(self) -> NDArray[np.complex64]:
+        """A row a frame, in frequency order: column i is subcarrier i - bins / 2."""
+        return self.grid.spread(self.measured())
+
+    def amplitude(self) -> NDArray[np.float32]:
+        return self.grid.spread_amplitude(np.abs(self.measured()))
+
+    def on_every_bin(self) -> Frames:
+        if self.grid.subcarriers is None:
+            return self
+        return replace(self, grid=Grid(self.bins), samples=self.csi().view(np.float32))
+
+    def shifted(self, seconds: float) -> Frames:
+        return replace(self, time=self.time + seconds)
 
     def renamed(self, alias: Callable[[int], int]) -> Frames:
-        """A copy in which every sender's address is replaced by its alias."""
+        """The same frames, with every sender's address replaced by its alias."""
         senders, which = np.unique(self.sender, return_inverse=True)
-        addresses = b"".join(alias(sender).to_bytes(6) for sender in senders.tolist())
-        payloads = self.payloads.copy()
-        payloads[:, 4:10] = np.frombuffer(addresses, np.uint8).reshape(-1, 6)[which]
-        return Frames(self.time, payloads)
+        aliases = np.array([alias(sender) for sender in senders.tolist()], np.uint64)
+        return replace(self, sender=aliases[which])
+
+
+def within_range(samples: NDArray[Any]) -> NDArray[np.bool_]:
+    """The rows without NaN or a huge value."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray((np.abs(samples) < LARGEST_SAMPLE).all(axis=1))
+
+
+def stream_number(antenna: ArrayLike, spatial_stream: ArrayLike, streams_sent: ArrayLike = 1) -> NDArray[Any]:
+    """Antenna in bits 0-2, spatial stream in bits 3-5, and how many further streams were sent in bits 6-7.
+
+    A sender mixes its antennas differently for each number of streams, so those are different links.
+    """
+    further = np.minimum(streams_sent, 4) - 1
+    return np.asarray(np.asarray(antenna) | np.asarray(spatial_stream) << 3 | further << 6)
 
 
 def joined(batches: Iterable[Frames]) -> Iterator[Frames]:
     """The same frames, with neighbouring batches of one width made into one."""
-    for _, group in groupby(batches, key=lambda frames: frames.bins):
-        times, payloads = zip(*((frames.time, frames.payloads) for frames in group), strict=True)
-        yield Frames(np.concatenate(times), np.concatenate(payloads))
+    for _, group in groupby(batches, key=attrgetter("bins")):
+        alike = list(group)
+        if any(frames.grid != alike[0].grid for frames in alike):
+            alike = [frames.on_every_bin() for frames in alike]
+        yield _concatenated(alike)
+
+
+def _concatenated(alike: Sequence[Frames]) -> Frames:
+    if len(alike) == 1:
+        return alike[0]
+    return Frames(alike[0].grid, *map(np.concatenate, zip(*(each.columns for each in alike), strict=True)))
+
+
+Placed = tuple[NDArray[np.intp], Frames]
+"""Frames that were decoded together, with each one's place among the records they came from."""
+
+
+def in_arrival_order(parts: Sequence[Placed]) -> list[Placed]:
+    """Frames decoded kind by kind, back in their order, in as few batches as their grids allow."""
+    parts = [(places, frames) for places, frames in parts if len(frames)]
+    if len(parts) <= 1:
+        return list(parts)
+    by_grid = []
+    for grid in dict.fromkeys(frames.grid for _, frames in parts):
+        alike = [part for part in parts if part[1].grid == grid]
+        places = np.concatenate([places for places, _ in alike])
+        order = np.argsort(places, kind="stable")
+        by_grid.append((places[order], _concatenated([frames for _, frames in alike])[order]))
+    everywhere = np.sort(np.concatenate([places for places, _ in by_grid]))
+    runs = []
+    for places, frames in by_grid:
+        others_before = everywhere.searchsorted(places) - places.searchsorted(places)
+        runs += [(places[run], frames[run]) for run in runs_of(others_before)]
+    return sorted(runs, key=lambda run: int(run[0][0]))
+
+
+def runs_of(values: NDArray[Any]) -> list[slice]:
+    """The stretches of equal values."""
+    edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
+    return [slice(first, end) for first, end in pairwise(edges) if end]
 
 
 def in_pieces(batches: Iterable[Frames]) -> Iterator[Frames]:

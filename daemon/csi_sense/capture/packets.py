@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.capture.frames import HEADER_BYTES, MAGIC, Frames
+from csi_sense.capture.formats import neutral, nexmon
+from csi_sense.capture.formats.records import kinds_of, numbers_at
+from csi_sense.capture.frames import Frames, Placed, in_arrival_order
+from csi_sense.capture.tally import MALFORMED, OTHER_TRAFFIC, TRUNCATED, Tally
 from csi_sense.errors import CsiSenseError
 
 NEXMON_PORT = 5500
@@ -19,15 +20,11 @@ RAW_IP = 101
 LINK_HEADER_BYTES = {0: 4, ETHERNET: 14, RAW_IP: 0, 228: 0, 113: 16, 276: 20}
 RAW_WIFI_LINKS = {105, 119, 127}
 UDP_HEADER_BYTES = 8
-LONG_HEADER_BYTES = 44
-# Where the long header keeps each byte of the short one.
-SHORT_FROM_LONG = [0, 1, 26, 22, *range(10, 16), 24, 25, *range(38, 44)]
-IS_CSI_SIZE = np.zeros(2**16, bool)
-IS_CSI_SIZE[np.add.outer([HEADER_BYTES, LONG_HEADER_BYTES], [4 * 64, 4 * 128, 4 * 256])] = True
-
-OTHER_TRAFFIC = "other traffic"
-MALFORMED = "malformed"
-TRUNCATED = "truncated"
+DECODERS = {
+    int.from_bytes(nexmon.MAGIC): nexmon.decode,
+    int.from_bytes(neutral.MAGIC[:2]): neutral.decode,
+}
+"""By a payload's first two bytes. Each takes payloads of one size, and gives copies of those that are CSI."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,50 +39,35 @@ class Packets:
     """A pcap link type, or None for bare UDP payloads."""
 
     def numbers(self, at: NDArray[np.int64]) -> NDArray[np.uint16]:
-        """Big-endian 16-bit numbers. Past a packet's end they are junk, which the size checks outvote."""
-        unaligned: NDArray[np.uint16] = np.ndarray(len(self.buffer) - 1, ">u2", self.buffer, strides=(1,))
-        return unaligned[np.minimum(at, len(unaligned) - 1)]
-
-
-@dataclass(slots=True)
-class Tally:
-    """What became of the packets of one source."""
-
-    frames: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
-    cut_off: bool = False
-    """The capture ends inside a packet."""
-
-    def why_no_frames(self) -> str:
-        if self.skipped[TRUNCATED]:
-            return "its CSI packets are cut short by the snap length; capture again with tcpdump -s 0"
-        if self.skipped[MALFORMED]:
-            return f"its packets to port {NEXMON_PORT} are not Nexmon CSI at 20, 40 or 80 MHz"
-        if self.skipped:
-            return f"it holds only other traffic; capture with tcpdump -i wlan0 dst port {NEXMON_PORT}"
-        return "it holds no whole packet"
+        return numbers_at(self.buffer, at, ">u2")
 
 
 def find_frames(packets: Packets, tally: Tally) -> list[Frames]:
     """The CSI frames in arrival order, as copies. Every other packet is counted by reason."""
-    if len(packets.buffer) < HEADER_BYTES:
-        tally.skipped.update([OTHER_TRAFFIC] * len(packets.start))
+    if len(packets.buffer) < UDP_HEADER_BYTES:
+        tally.skip(OTHER_TRAFFIC, len(packets.start))
         return []
     start, size, is_udp, to_us = _payloads(packets)
-    present = packets.start + packets.size - start
-    sized = is_udp & IS_CSI_SIZE[size]
-    good = sized & (present >= size) & (packets.numbers(start) == MAGIC)
-    time = packets.time
-    if not good.all():
-        truncated = sized & to_us & (present < size)
-        reasons = {TRUNCATED: truncated, MALFORMED: ~good & ~truncated & to_us, OTHER_TRAFFIC: ~good & ~to_us}
-        tally.skipped += Counter({reason: int(rows.sum()) for reason, rows in reasons.items()})
-        start, size, time = start[good], size[good], time[good]
-    if not len(start):
-        return []
-    tally.frames += len(start)
-    edges = [0, *(np.flatnonzero(size[1:] != size[:-1]) + 1).tolist(), len(size)]
-    return [Frames(time[a:b], _rows(packets.buffer, start[a:b], int(size[a]))) for a, b in pairwise(edges)]
+    whole = start + size <= packets.start + packets.size
+    places = np.flatnonzero(is_udp & whole)
+    magic_and_size = packets.numbers(start).astype(np.int64) << 32 | size
+    parts: list[Placed] = []
+    for kind, rows in kinds_of(magic_and_size[places]):
+        magic, payload_bytes = divmod(kind, 2**32)
+        if decode := DECODERS.get(magic):
+            alike = places[rows]
+            decoded = decode(packets.buffer, start[alike], payload_bytes, packets.time[alike])
+            parts += [(alike[among], frames) for among, frames in decoded]
+    found = sum(len(frames) for _, frames in parts)
+    tally.frames += found
+    if found < len(start):
+        left = np.ones(len(start), bool)
+        for used, _ in parts:
+            left[used] = False
+        tally.skip(TRUNCATED, (to_us & ~whole).sum())
+        tally.skip(MALFORMED, (left & to_us & whole).sum())
+        tally.skip(OTHER_TRAFFIC, (left & ~to_us).sum())
+    return [frames for _, frames in in_arrival_order(parts)]
 
 
 def _payloads(
@@ -108,12 +90,3 @@ def _payloads(
     # The UDP length counts, because the firmware pads some packets.
     size = packets.numbers(udp + 4) - np.uint16(UDP_HEADER_BYTES)
     return start, size, is_udp, is_udp & (packets.numbers(udp + 2) == NEXMON_PORT)
-
-
-def _rows(buffer: NDArray[np.uint8], start: NDArray[np.int64], size: int) -> NDArray[np.uint8]:
-    from_any_byte: NDArray[np.uint8]
-    from_any_byte = np.ndarray((len(buffer) - size + 1, size), np.uint8, buffer, strides=(1, 1))
-    rows = from_any_byte[start]
-    if size % 256 == LONG_HEADER_BYTES:
-        return rows.take([*SHORT_FROM_LONG, *range(LONG_HEADER_BYTES, size)], axis=1)
-    return rows

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from csi_sense.capture.frames import Frames
+from csi_sense.capture.writer import datagrams
 
 LONGEST_WAIT_S = 10.0
 """Longer gaps are shortened: they are usually a clock step."""
@@ -32,6 +33,6 @@ def sent_as_udp(batches: Iterable[Frames], port: int) -> Iterator[Frames]:
     """Send each frame to a port on this machine as the firmware would, and pass the batches on."""
     with socket.socket(type=socket.SOCK_DGRAM) as line:
         for frames in batches:
-            for payload in frames.payloads:
+            for payload in datagrams(frames):
                 line.sendto(payload.data, ("127.0.0.1", port))
             yield frames

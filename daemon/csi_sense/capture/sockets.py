@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.packets import RAW_IP, Packets, Tally, find_frames
+from csi_sense.capture.packets import RAW_IP, Packets, find_frames
 from csi_sense.capture.sources import BATCH_S
+from csi_sense.capture.tally import Tally
 
 SLOTS = 512
-SLOT_BYTES = 1152
+SLOT_BYTES = 2176
 """The longest CSI payload behind the longest IP header. Longer packets are not ours."""
 RECEIVE_BUFFER_BYTES = 4 * 2**20
 """The kernel grants less where net.core.rmem_max is low; then the socket is emptied more often."""

@@ -2,32 +2,56 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from csi_sense.capture.frames import Frames
+from csi_sense.capture.frames import HEADER, Frames
+from csi_sense.capture.grids import Grid
 
-LENGTH_BYTES = 8
+LENGTH_BYTES = ALIGNMENT = 8
+
+
+class _Batch(msgspec.Struct, array_like=True):
+    count: int
+    grid: Grid
+    sample_type: str
+
+
+_decode_head = msgspec.json.Decoder(tuple[dict[str, Any], list[_Batch]]).decode
 
 
 def pack(note: dict[str, Any], batches: Sequence[Frames]) -> bytes:
-    head = json.dumps([note, [frames.payloads.shape for frames in batches]]).encode()
-    # Padded, and with all the times first, so that the numbers lie aligned.
-    head += b" " * (-len(head) % 8)
-    arrays = [*(frames.time for frames in batches), *(frames.payloads for frames in batches)]
-    return b"".join([len(head).to_bytes(LENGTH_BYTES), head, *(np.ascontiguousarray(a).data for a in arrays)])
+    shapes = [_Batch(len(frames), frames.grid, frames.samples.dtype.str) for frames in batches]
+    head = msgspec.json.encode([note, shapes], enc_hook=np.generic.item)
+    parts: list[bytes | memoryview] = [len(head).to_bytes(LENGTH_BYTES), head, _padding(len(head))]
+    for frames in batches:
+        for column in frames.columns:
+            parts += np.ascontiguousarray(column).data, _padding(column.nbytes)
+    return b"".join(parts)
+
+
+def _padding(size: int) -> bytes:
+    return bytes(-size % ALIGNMENT)
 
 
 def unpack(message: memoryview) -> tuple[dict[str, Any], list[Frames]]:
     """The frames are views of the message."""
-    time_at = LENGTH_BYTES + int.from_bytes(message[:LENGTH_BYTES])
-    note, shapes = json.loads(bytes(message[LENGTH_BYTES:time_at]))
-    payload_at, batches = time_at + 8 * sum(count for count, _ in shapes), []
-    for count, width in shapes:
-        time = np.ndarray(count, np.float64, message, time_at)
-        batches.append(Frames(time, np.ndarray((count, width), np.uint8, message, payload_at)))
-        time_at, payload_at = time_at + 8 * count, payload_at + count * width
+    at = LENGTH_BYTES + int.from_bytes(message[:LENGTH_BYTES])
+    note, shapes = _decode_head(message[LENGTH_BYTES:at])
+
+    def next_array(shape: int | tuple[int, int], dtype: np.dtype[Any] | str) -> Any:
+        nonlocal at
+        at += -at % ALIGNMENT
+        array: Any = np.ndarray(shape, dtype, message, at)
+        at += array.nbytes
+        return array
+
+    batches = []
+    for batch in shapes:
+        columns = [next_array(batch.count, dtype) for dtype in HEADER.values()]
+        columns.append(next_array((batch.count, 2 * batch.grid.width), batch.sample_type))
+        batches.append(Frames(batch.grid, *columns))
     return note, batches

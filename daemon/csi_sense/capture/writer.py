@@ -1,4 +1,4 @@
-"""Write frames as the classic pcap that tcpdump would have saved on a Pi."""
+"""Write any frames as a classic pcap. Nexmon's come out as tcpdump would have saved them on a Pi."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from csi_sense.capture.formats import neutral, nexmon
 from csi_sense.capture.frames import Frames, in_pieces
 from csi_sense.capture.packets import ETHERNET, NEXMON_PORT, UDP_HEADER_BYTES
 
@@ -25,18 +26,19 @@ def wrapper(payload_bytes: int) -> bytes:
 
 
 def datagrams(frames: Frames) -> NDArray[np.uint8]:
-    """The UDP payloads that a Pi would send, one a row."""
-    return frames.payloads
+    """A UDP payload a row."""
+    return nexmon.encode(frames) if nexmon.can_encode(frames) else neutral.encode(frames)
 
 
 def pcap_records(frames: Frames) -> bytes:
     """What follows `FILE_HEADER` in a capture of these frames."""
-    head = np.frombuffer(wrapper(frames.payloads.shape[1]), np.uint8)
+    payloads = datagrams(frames)
+    head = np.frombuffer(wrapper(payloads.shape[1]), np.uint8)
     headers: NDArray[np.uint32] = np.empty((len(frames), 4), "<u4")
     headers[:, 0], headers[:, 1] = np.divmod(np.rint(frames.time * 1e6).astype(np.int64), 10**6)
-    headers[:, 2:] = len(head) + frames.payloads.shape[1]
+    headers[:, 2:] = len(head) + payloads.shape[1]
     heads = np.broadcast_to(head, (len(frames), len(head)))
-    return np.hstack([headers.view(np.uint8), heads, frames.payloads]).tobytes()
+    return np.hstack([headers.view(np.uint8), heads, payloads]).tobytes()
 
 
 def pcap_pieces(batches: Iterable[Frames]) -> Iterator[bytes]:

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import itertools
-import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 import typer
 
-from csi_sense.capture.frames import Frames, SignalClock
-from csi_sense.capture.recordings import notes_path, write_notes
-from csi_sense.capture.writer import FILE_HEADER, pcap_records
+from csi_sense.capture.frames import Frames
 from csi_sense.config.keys import load_config
 from csi_sense.errors import CsiSenseError, explained
+from csi_sense.export.recorder import Recorder
 from csi_sense.ipc.client import Client
 from csi_sense.ipc.identity import Identity
 from csi_sense.ipc.tap import Tap, record
@@ -23,7 +20,6 @@ from csi_sense.names import parse_label, parse_number
 from csi_sense.pipeline.settings import LinkChoice
 from csi_sense.terminal import ConfigOption, StateDirOption, say, show_seconds
 
-KEPT_FREE_BYTES = 200 * 2**20
 LONGEST_S = 7 * 86400
 
 
@@ -67,7 +63,7 @@ def command(
         if not real_addresses:
             alias = Identity.establish(settings.state_dir).alias
             batches = (frames.renamed(alias) for frames in batches)
-        _save(batches, folder, notes)
+        _save(batches, Recorder(folder, notes))
         if tap.lost:
             say(f"{tap.lost:,} frames are missing, because writing fell behind.")
 
@@ -88,36 +84,16 @@ def _count_down(delay_s: float) -> None:
     show_seconds(0, 0)
 
 
-def _save(batches: Iterable[Frames], folder: Path, notes: dict[str, str]) -> None:
-    """Whatever ends the recording, the frames so far stay. Without any, no file is made."""
-    clock, file = SignalClock(), None
+def _save(batches: Iterable[Frames], recorder: Recorder) -> None:
     try:
         for frames in batches:
-            with explained(f"{folder}"):
-                folder.mkdir(parents=True, exist_ok=True)
-                if shutil.disk_usage(folder).free < KEPT_FREE_BYTES:
-                    raise CsiSenseError(f"stopped, to leave {KEPT_FREE_BYTES >> 20} MB of the disk free")
-                file = file or _new_capture(folder, notes)
-                file.write(pcap_records(frames))
-                file.flush()
-            clock.advance(frames)
+            recorder.add(frames)
     except KeyboardInterrupt:
-        if file is None:
+        if not recorder.path:
             raise
     finally:
         show_seconds(0, 0)
-        if file:
-            file.close()
-            say(f"Saved {clock.seconds:.1f} s.")
-            typer.echo(typer.format_filename(file.name))
-
-
-def _new_capture(folder: Path, notes: dict[str, str]) -> BinaryIO:
-    names = (f"{time.strftime('%Y%m%d-%H%M%S')}{f'-{n}' if n else ''}.pcap" for n in itertools.count())
-    path = next(
-        path for path in map(folder.joinpath, names) if not (path.exists() or notes_path(path).exists())
-    )
-    write_notes(path, notes)
-    file = path.open("xb")
-    file.write(FILE_HEADER)
-    return file
+        recorder.close()
+        if recorder.path:
+            say(f"Saved {recorder.clock.seconds:.1f} s.")
+            typer.echo(typer.format_filename(recorder.path))

@@ -14,7 +14,7 @@ import typer
 
 from csi_sense.calibration.changes import load_classes
 from csi_sense.capture.files import read_csi
-from csi_sense.capture.packets import Tally
+from csi_sense.capture.tally import Tally
 from csi_sense.config.keys import Config, load_config
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.identity import alias_of

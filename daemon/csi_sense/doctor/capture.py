@@ -7,7 +7,7 @@ import numpy as np
 
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import first_seconds
-from csi_sense.capture.packets import Tally
+from csi_sense.capture.tally import Tally
 from csi_sense.config.keys import Config
 from csi_sense.doctor.findings import Remark, Step
 from csi_sense.doctor.reception import Reception

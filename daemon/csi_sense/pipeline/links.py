@@ -8,7 +8,8 @@ import numpy as np
 from msgspec.structs import asdict
 from numpy.typing import NDArray
 
-from csi_sense.capture.frames import BAND_5_GHZ, Frames, joined
+from csi_sense.capture.frames import Frames, joined
+from csi_sense.capture.grids import BAND_5_GHZ
 from csi_sense.names import format_address
 from csi_sense.pipeline.bands import shape_of, shapes
 from csi_sense.pipeline.basis import Basis, basis_for

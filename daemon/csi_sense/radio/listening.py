@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.packets import Tally
 from csi_sense.capture.sockets import listen_for
+from csi_sense.capture.tally import Tally
 from csi_sense.config.keys import Config
 from csi_sense.config.rooms import own_radio
 from csi_sense.errors import explained

@@ -20,10 +20,11 @@ import zmq
 
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import Frames, in_pieces
-from csi_sense.capture.packets import Tally, find_frames
+from csi_sense.capture.packets import find_frames
 from csi_sense.capture.playback import paced
 from csi_sense.capture.sockets import Receiver, open_socket
 from csi_sense.capture.sources import CaptureFile, Interface, Source, Udp
+from csi_sense.capture.tally import Tally
 from csi_sense.capture.wire import pack
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.children import accept_order

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from csi_sense.capture.formats.nexmon import as_from_a_pi
 from csi_sense.capture.frames import Frames
 from csi_sense.simulation.rooms import Channel
 from csi_sense.simulation.wobble import Reals, Wobble, log_uniform
 
 FULL_SCALE = 700
+QOS_DATA = 0x88
+RSSI_DBM = -50
 DUTY_CYCLE_S = 3.0
 SMOOTH_SHAPES = 3
 
@@ -122,7 +125,8 @@ class Receiver:
         noise = rng.standard_normal((count, 2 * len(self._lit)), np.float32).view(np.complex64)
         gain = np.exp(faults.gain_jumps * rng.integers(-1, 2, count) + 2j * np.pi * rng.random(count))
         csi = (channel * shape + noise * (faults.noise / 2**0.5)) * (FULL_SCALE * gain[:, None]).astype("c8")
-        return Frames.from_csi(start + time, csi, self.sender, chanspec=chanspec)
+        frames = as_from_a_pi(Frames.from_csi(start + time, csi, self.sender, QOS_DATA, chanspec))
+        return replace(frames, rssi=np.full(count, RSSI_DBM, np.int8))
 
     def _smooth_troubles(self, time: Reals) -> Reals:
         faults, weights = self.faults, np.zeros((len(time), SMOOTH_SHAPES))

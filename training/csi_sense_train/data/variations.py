@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.capture.frames import BAND_5_GHZ, Frames
+from csi_sense.capture.frames import Frames
+from csi_sense.capture.grids import BAND_5_GHZ
 from csi_sense.simulation.bodies import ECHO, Act
 from csi_sense.simulation.rooms import Room
 from csi_sense.simulation.wobble import log_uniform
