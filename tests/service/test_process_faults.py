@@ -15,7 +15,8 @@ from csi_sense.capture.frames import Frames
 from csi_sense.capture.playback import sent_as_udp
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.addresses import CONTROL, address
-from csi_sense.ipc.client import Client, NotRunningError
+from csi_sense.ipc.client import Client
+from csi_sense.ipc.line import NotRunningError
 from support.captures import noise
 from support.daemons import TOPICS, clip
 from support.processes import is_alive, refusal, spawn, wait_for
