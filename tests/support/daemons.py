@@ -50,7 +50,7 @@ class Daemon:
 
     def start(self, wrapper=(), env=None):
         self.config.write_text(config_text(self.settings), encoding="utf-8")
-        piped = not self.port and "interface" not in self.settings
+        piped = not self.port and not self.settings.keys() & {"interface", "receivers"}
         command = [*wrapper, BIN / "csi-sensed", *self.options, *(["--input", "-"] if piped else [])]
         with self._log.open("a") as log:
             self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log, bufsize=0, env=env)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -16,12 +16,14 @@ from csi_sense.calibration.changes import load_classes
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.tally import Tally
 from csi_sense.config.keys import Config, load_config
+from csi_sense.config.rooms import MOST_LINKS_A_ROOM
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.identity import alias_of
 from csi_sense.pipeline import Decision, Pipeline, load_model
 from csi_sense.pipeline.coverage import FAULTS, Blindness
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.reasons import Reason
+from csi_sense.pipeline.together import Together, file_links
 from csi_sense.terminal import (
     ConfigOption,
     JsonOption,
@@ -55,12 +57,12 @@ class _Summary:
             f"{label} {n / self.activities.total():.0%}" for label, n in self.activities.most_common()
         )
 
-    def why_unknown(self, frames: int, skipped: dict[str, int]) -> str | None:
+    def why_unknown(self, frames: int, skipped: dict[str, int], links: int) -> str | None:
         hops = self.activities.total() + self.blind.total()
         if fault := max(
             self.blind.keys() & FAULTS.keys(), key=lambda reason: self.blind[reason], default=None
         ):
-            why = Blindness(fault, (frames - sum(skipped.values())) / self.seconds).explained()
+            why = Blindness(fault, (frames - sum(skipped.values())) / self.seconds / links).explained()
             return f"unknown for {self.blind.total() / hops:.0%} of the time: {why}"
         if not self.activities:
             return f"no decision, as that takes 2 s of usable signal (frames skipped: {counted(skipped)})"
@@ -73,6 +75,10 @@ def command(
     profile: Annotated[Path | None, typer.Option(metavar="PATH", help="Use this calibration.")] = None,
     model: ModelOption = None,
     sender: SenderOption = None,
+    together: Annotated[
+        bool, typer.Option("--together", help="The files are one room's receivers, recorded at once.")
+    ] = False,
+    room: Annotated[str | None, typer.Option(metavar="NAME", help="Use its settings in --config.")] = None,
     config: ConfigOption = None,
     state_dir: StateDirOption = None,
 ) -> None:
@@ -81,47 +87,66 @@ def command(
     Prints each change, or with --json every decision. The installed settings and profile are used only
     if you name them.
     """
+    if together and len(files) > MOST_LINKS_A_ROOM:
+        raise CsiSenseError(f"--together takes {MOST_LINKS_A_ROOM} files at most, as a room does links")
+    if together and len({path.resolve() for path in files}) < len(files):
+        raise CsiSenseError("--together names a file twice, which would count its evidence twice")
     settings = (load_config(config) if config else Config()).with_values(
         {"model": model, "sensing.sender": sender, "state_dir": state_dir}
     )
+    sensing = settings.room(room).sensing if room else settings.sensing
     network = load_model(settings.model)
     alias = alias_of(settings.state_dir)
     classes = load_classes(profile, network, alias) if profile else None
     failed = False
     with reading(files, "Replaying") as progress:
-        for path in files:
-            pipeline, tally = Pipeline(network, classes, settings.sensing, alias), Tally()
-            decisions = (d for frames in read_csi(path, tally, progress) for d in pipeline.feed(frames))
+        for paths in [files] if together else [[path] for path in files]:
+            pipeline = Pipeline(
+                network, classes, sensing, alias, links=file_links(len(paths), sensing.sender)
+            )
             try:
-                summary = _Summary()
-                for decision in (_printed_as_json if as_json else _printed_on_change)(path, decisions):
-                    summary.add(decision)
+                _replay(paths, pipeline, progress, as_json)
             except CsiSenseError as error:
                 say(f"csi-sense: {error}")
                 failed = True
-                continue
-            if summary.activities and not as_json:
-                print(f"{'in all':>10}  {summary.shares()}")
-            if tally.cut_off:
-                say(f"{path}: cut off inside a packet; its {tally.frames:,} whole frames were used")
-            if remark := summary.why_unknown(tally.frames, pipeline.health()["skipped"]):
-                say(f"{path}: {remark}")
     if failed:
         raise typer.Exit(1)
 
 
-def _printed_as_json(path: Path, decisions: Iterator[Decision]) -> Iterator[Decision]:
+def _replay(
+    paths: list[Path], pipeline: Pipeline, progress: Callable[[int], None] | None, as_json: bool
+) -> None:
+    source, summary = " + ".join(map(str, paths)), _Summary()
+    tallies = {path: Tally() for path in paths}
+    recordings = Together([read_csi(path, tally, progress) for path, tally in tallies.items()])
+    for decision in (_printed_as_json if as_json else _printed_on_change)(
+        source, recordings.through(pipeline)
+    ):
+        summary.add(decision)
+    if summary.activities and not as_json:
+        print(f"{'in all':>10}  {summary.shares()}")
+    for place in recordings.shifted:
+        say(f"{paths[place]}: its clock is not that of {paths[0]}, so the two were started together")
+    for path, tally in tallies.items():
+        if tally.cut_off:
+            say(f"{path}: cut off inside a packet; its {tally.frames:,} whole frames were used")
+    frames = sum(tally.frames for tally in tallies.values())
+    if remark := summary.why_unknown(frames, pipeline.checkup().skipped, len(paths)):
+        say(f"{source}: {remark}")
+
+
+def _printed_as_json(source: str, decisions: Iterator[Decision]) -> Iterator[Decision]:
     for decision in decisions:
-        print(json.dumps({"source": str(path), **decision.as_dict()}))
+        print(json.dumps({"source": source, **decision.as_dict()}))
         yield decision
 
 
-def _printed_on_change(path: Path, decisions: Iterator[Decision]) -> Iterator[Decision]:
+def _printed_on_change(source: str, decisions: Iterator[Decision]) -> Iterator[Decision]:
     start, shown = None, None
     for decision in decisions:
         if start is None:
             start = decision.time - HOP_S
-            print(f"{path}\n{'time':>10}  {'motion':9}{'presence':10}{'activity':14}reason")
+            print(f"{source}\n{'time':>10}  {'motion':9}{'presence':10}{'activity':14}reason")
         if (state := (decision.motion, decision.presence, decision.activity, decision.reason)) != shown:
             shown = state
             switches = f"{on_off(decision.motion):9}{on_off(decision.presence):10}"

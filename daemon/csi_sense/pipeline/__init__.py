@@ -14,6 +14,7 @@ presence                             the visit
 classes, smoothing                   the name of the activity
 room, decisions (reasons)            all that, as a decision
 streaming (health)                   the whole as one object, and its health
+together                             recordings of a room's receivers, fed as they would come live
 
 settings has what users can turn, and tuning what was chosen by measurement.
 """

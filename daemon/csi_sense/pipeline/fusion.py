@@ -2,14 +2,12 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
-import numpy as np
-
-from csi_sense.capture.frames import Frames
-from csi_sense.pipeline.hops import HOP_S, at_hop_ends
+from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.sensor import Evidence
-from csi_sense.pipeline.tuning import FUSION
+from csi_sense.pipeline.tuning import FUSION, MOTION
 
 Seen = dict[int, Evidence]
 """By the link's place in the room's list. A blind link abstains."""
@@ -20,15 +18,37 @@ def sight(evidence: Evidence) -> float:
     return math.pow(min(evidence.spectrum.rate_hz / FUSION.full_sight_hz, 1), FUSION.sight_power)
 
 
-def fused_movement(links: Sequence[tuple[float, float]]) -> float:
-    """From each link's movement and sight. This is Stouffer's sum, which keeps noise at one link's level.
+class Reading(NamedTuple):
+    strength: float
+    """A link's movement, which is 1 at its threshold."""
+    sight: float
 
-    So a link alone must show a little more than it would in a room of its own, and links that agree less.
-    """
-    if len(links) == 1:
-        return links[0][0]
-    power = sum(weight * movement**2 for movement, weight in links)
-    return math.sqrt(power / math.hypot(*(weight for _, weight in links)))
+
+def fused_strength(readings: Collection[Reading]) -> float:
+    """Links that agree add up as in Stouffer's sum, and one that sees nothing takes nothing away."""
+    power = sum(each.sight * each.strength**2 for each in readings)
+    agreed = math.sqrt(power / math.hypot(*(each.sight for each in readings)))
+    return max(agreed, *(each.strength for each in readings))
+
+
+class Corroboration:
+    """Each link brings its own glitches. They are brief and strike one link, so a start needs more."""
+
+    def __init__(self) -> None:
+        self._shown_s: dict[int, float] = {}
+
+    def backs(self, readings: Mapping[int, Reading], threshold: float) -> bool:
+        """Whether movement in this hop may start motion. Call it for every hop."""
+        self._shown_s = {
+            place: self._shown_s.get(place, 0) + HOP_S
+            for place, each in readings.items()
+            if each.strength > MOTION.goes_on_from * threshold
+        }
+        *others, strongest = sorted(readings.values())
+        if not others or strongest.strength > FUSION.sure_alone * threshold:
+            return True
+        lasting = max(self._shown_s.values(), default=0) >= FUSION.alone_for_s
+        return lasting or fused_strength(others) > threshold
 
 
 class Aligner:
@@ -74,16 +94,3 @@ class Aligner:
                 if evidence and end - own_end <= FUSION.stale_after_s:
                     seen[place] = evidence
         return seen
-
-
-def in_step(recordings: Mapping[str, Iterable[Frames]]) -> Iterator[tuple[str, Frames]]:
-    """The frames of receivers that recorded at once, by hops in order of time, as they would come live."""
-    streams = {receiver: at_hop_ends(batches) for receiver, batches in recordings.items()}
-    heads = {receiver: head for receiver, stream in streams.items() if (head := next(stream, None))}
-    while heads:
-        receiver = min(heads, key=lambda receiver: np.floor(heads[receiver].time[0] / HOP_S))
-        yield receiver, heads[receiver]
-        if head := next(streams[receiver], None):
-            heads[receiver] = head
-        else:
-            del heads[receiver]

@@ -70,14 +70,6 @@ class HopCutter:
         return done
 
 
-def at_hop_ends(batches: Iterable[Frames]) -> Iterator[Frames]:
-    """The same frames, in pieces that each lie within one hop."""
-    for frames in filter(len, batches):
-        edges = np.flatnonzero(np.diff(frames.time // HOP_S)) + 1
-        for first, end in pairwise([0, *edges.tolist(), len(frames)]):
-            yield frames[first:end]
-
-
 def all_hops(batches: Iterable[Frames]) -> Iterator[Hop]:
     """The hops of a whole recording."""
     cutter = HopCutter()

@@ -15,7 +15,7 @@ from csi_sense.pipeline.bands import shape_of, shapes
 from csi_sense.pipeline.basis import Basis, basis_for
 from csi_sense.pipeline.health import LinkName
 from csi_sense.pipeline.hops import HOP_S, MAX_FRAMES_PER_HOP, Hop, all_hops
-from csi_sense.pipeline.settings import UNNAMED, LinkChoice
+from csi_sense.pipeline.settings import FILE_MARK, UNNAMED, LinkChoice
 from csi_sense.pipeline.tuning import LINKS
 
 MAX_RATE_HZ = 128
@@ -37,7 +37,8 @@ class Link:
 
     def matches(self, other: "Link") -> bool:
         """A link from a file, or from before the receivers had names, may be any receiver's."""
-        if UNNAMED in (self.receiver, other.receiver):
+        receivers = self.receiver, other.receiver
+        if UNNAMED in receivers or sum(name.startswith(FILE_MARK) for name in receivers) == 1:
             return self.numbers == other.numbers
         return self == other
 

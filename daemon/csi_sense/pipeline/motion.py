@@ -15,6 +15,10 @@ def threshold_for(quiet: Floats) -> float:
     return float(np.clip(MOTION.over_restless * np.median(quiet), 1, MOTION.highest_threshold))
 
 
+def threshold_at(sensitivity: float) -> float:
+    return math.pow(16, 0.5 - sensitivity)
+
+
 class MotionDetector:
     def __init__(self) -> None:
         self.strength = 0.0
@@ -30,13 +34,13 @@ class MotionDetector:
     def level(self) -> float:
         return self.strength / (1 + self.strength)
 
-    def update(self, strength: float, sensing: Sensing) -> None:
+    def update(self, strength: float, sensing: Sensing, may_start: bool) -> None:
         self.strength = strength
         self.still_s += HOP_S
-        needed = needed_to_start = 16 ** (0.5 - sensing.sensitivity)
+        needed = needed_to_start = threshold_at(sensing.sensitivity)
         if self.still_s <= MOTION.unbroken_s:
             needed *= MOTION.goes_on_from
-        self.moving = strength > needed
+        self.moving = strength > needed and (self.on or may_start)
         if self.moving:
             self.on, self.still_s = True, 0
             self.effort_s += HOP_S * strength / needed_to_start

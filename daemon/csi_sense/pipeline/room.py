@@ -7,11 +7,11 @@ from functools import lru_cache
 from csi_sense.pipeline.classes import Classes
 from csi_sense.pipeline.decisions import UNKNOWN, Decision
 from csi_sense.pipeline.empty_room import EmptyRoom, Remembered
-from csi_sense.pipeline.fusion import Seen, fused_movement, sight
+from csi_sense.pipeline.fusion import Corroboration, Reading, Seen, fused_strength, sight
 from csi_sense.pipeline.health import Calibration
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
-from csi_sense.pipeline.motion import MotionDetector
+from csi_sense.pipeline.motion import MotionDetector, threshold_at
 from csi_sense.pipeline.presence import PresenceTracker
 from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.sensor import Evidence
@@ -35,6 +35,7 @@ class Room:
         """The place of the link that names the activity."""
         self._model, self._as_recorded = model, as_recorded
         self._motion = MotionDetector()
+        self._corroboration = Corroboration()
         self._presence = PresenceTracker(empty_room, as_recorded)
         self.use(classes)
 
@@ -73,9 +74,9 @@ class Room:
     def decide(self, time: float, seen: Seen, sensing: Sensing) -> Decision:
         classes, motion, presence = self._classes, self._motion, self._presence
         was_on = motion.on
-        motion.update(
-            fused_movement([(self._strength(each), sight(each)) for each in seen.values()]), sensing
-        )
+        readings = {place: Reading(self._strength(each), sight(each)) for place, each in seen.items()}
+        backed = self._corroboration.backs(readings, threshold_at(sensing.sensitivity))
+        motion.update(fused_strength(readings.values()), sensing, may_start=backed or bool(presence.present))
         self.lead = max(seen, key=lambda place: self._merit(place, seen[place]))
         lead = seen[self.lead]
         # Through the off-delay, an episode of default classes keeps its name, and the model rests.

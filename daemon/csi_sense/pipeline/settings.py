@@ -5,6 +5,8 @@ from dataclasses import dataclass
 SENSING_RANGES = {"sensitivity": (0, 1), "motion_off_delay_s": (0, 3600), "presence_hold_s": (0, 86400)}
 UNNAMED = ""
 """The receiver of a capture file, and of a config that lists none."""
+FILE_MARK = "#"
+"""Starts the name of a receiver that is one of several files. No name in a config has it."""
 
 
 @dataclass(frozen=True, slots=True)
