@@ -2,6 +2,7 @@
 
 import json
 import time
+from types import SimpleNamespace
 
 from csi_sense.mqtt import controls
 from support.daemons import TOPICS, clip
@@ -102,7 +103,7 @@ def test_calibrating_takes_a_choice_and_a_confirmation(start_daemon, broker):
 
 
 def test_a_forgotten_choice_lapses(monkeypatch):
-    asked, status = [], {"labels": [], "profile": {"seconds": {}}}
+    asked, status = [], SimpleNamespace(labels=[], profile=SimpleNamespace(seconds={}), job=None)
     panel, now = controls.Controls(asked.append), time.monotonic()
     panel.obey("action", controls.UNDO, status)
     monkeypatch.setattr(time, "monotonic", lambda: now + 2 * controls.CHOSEN_FOR_S)

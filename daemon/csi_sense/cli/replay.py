@@ -101,9 +101,8 @@ def command(
     failed = False
     with reading(files, "Replaying") as progress:
         for paths in [files] if together else [[path] for path in files]:
-            pipeline = Pipeline(
-                network, classes, sensing, alias, links=file_links(len(paths), sensing.sender)
-            )
+            links = file_links(len(paths), sensing.sender)
+            pipeline = Pipeline(network, classes, sensing, alias, links=links)
             try:
                 _replay(paths, pipeline, progress, as_json)
             except CsiSenseError as error:
@@ -119,9 +118,8 @@ def _replay(
     source, summary = " + ".join(map(str, paths)), _Summary()
     tallies = {path: Tally() for path in paths}
     recordings = Together([read_csi(path, tally, progress) for path, tally in tallies.items()])
-    for decision in (_printed_as_json if as_json else _printed_on_change)(
-        source, recordings.through(pipeline)
-    ):
+    printed = _printed_as_json if as_json else _printed_on_change
+    for decision in printed(source, recordings.through(pipeline)):
         summary.add(decision)
     if summary.activities and not as_json:
         print(f"{'in all':>10}  {summary.shares()}")

@@ -108,7 +108,7 @@ class FusionTuning:
     sight_power: float = 0.5
     """Below that packet rate a link counts for less, as the mean of fewer packets does."""
     alone_for_s: float = 1.5
-    """How long movement that no other link shows must last, to start motion in a room that is not occupied."""
+    """How long movement that no other link shows must last, to start motion in a room with nobody in."""
     sure_alone: float = 4.0
     """Of the threshold. So strong a movement does not wait."""
     stale_after_s: float = 1.0
