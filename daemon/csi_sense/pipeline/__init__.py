@@ -16,7 +16,8 @@ room, decisions (reasons)            all that, as a decision
 streaming (health)                   the whole as one object, and its health
 together                             recordings of a room's receivers, fed as they would come live
 
-settings has what users can turn, and tuning what was chosen by measurement.
+settings has what users can turn, and tuning what was chosen by measurement. threads keeps NumPy
+on one core.
 """
 
 from importlib import import_module

@@ -17,6 +17,7 @@ from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.ring import HOPS
 from csi_sense.pipeline.sensor import Evidence, LinkSensor
 from csi_sense.pipeline.settings import LinkChoice
+from csi_sense.pipeline.threads import one_thread
 from csi_sense.pipeline.tuning import COVERAGE, LINKS
 
 WARM_UP_HOPS = HOPS - 1
@@ -61,9 +62,10 @@ class Observer:
         if others := sum(round(frames.count) for other, frames in heard.items() if other != link):
             self.skipped["other_link"] += others
 
-    def measure(self) -> Evidence | None:
+    def measure(self, rests_below: float = 0) -> Evidence | None:
         # The first answer waits for a whole window. After a gap a part will do, so as not to stay blind.
-        seen = self._sensor.measure(self._end) if self._sensor and self._hops >= WARM_UP_HOPS else None
+        sensor = self._sensor if self._hops >= WARM_UP_HOPS else None
+        seen = sensor.measure(self._end, rests_below) if sensor else None
         self._movement = seen.movement if seen else None
         self._has_seen |= seen is not None
         self._unseen_s = 0 if seen else self._unseen_s + HOP_S
@@ -97,8 +99,10 @@ def evidence_in(batches: Iterable[Frames], sender: int | None = None, every: int
     """What the pipeline sees in a recording, at `every` so many hops."""
     observer = Observer(LinkChoice(sender=sender))
     for number, hop in enumerate(all_hops(batches)):
-        observer.push(hop)
-        if number % every == 0 and (seen := observer.measure()):
+        with one_thread():
+            observer.push(hop)
+            seen = None if number % every else observer.measure()
+        if seen:
             yield seen
 
 

@@ -1,12 +1,13 @@
 """The last two seconds of one link. Work on single packets is done once, on the way in."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.pipeline.basis import Basis, Floats
+from csi_sense.pipeline.basis import Basis, Floats, centred
 from csi_sense.pipeline.flicker import FlickerFilter
 from csi_sense.pipeline.hops import HOP_S
 from csi_sense.pipeline.links import LinkFrames
@@ -36,6 +37,14 @@ class Ring:
             return
         amplitude = self._flicker.mended(heard.amplitude.take(self._basis.live, axis=1))
         self._hops.append(Stretch(heard.frames.time, amplitude @ self._basis.dct, amplitude.sum(axis=0)))
+
+    def latest_change(self) -> float:
+        """The power in a packet of the smooth coefficients' change over the last two hops, noise included."""
+        stretches = [stretch for stretch in list(self._hops)[-2:] if stretch]
+        if len(stretches) < 2:
+            return math.inf
+        rows = centred(np.concatenate([each.coefficients[:, : self._basis.smooth] for each in stretches]))
+        return float(np.vdot(rows, rows)) / (len(rows) - 1)
 
     def contents(self) -> Stretch | None:
         stretches = [stretch for stretch in self._hops if stretch]

@@ -1,6 +1,6 @@
 """One link's sensor. It only measures, and says when it cannot; the room decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.movement import MovementMeter
 from csi_sense.pipeline.ring import Ring
 from csi_sense.pipeline.spectrum import Spectrum, spectrum_of
+from csi_sense.pipeline.tuning import REST
 from csi_sense.pipeline.windows import window_of
 
 FADE_FLOOR = 0.02
@@ -48,9 +49,23 @@ class LinkSensor:
         self.link = link
         self.ring = Ring(link.basis)
         self._meter = MovementMeter()
+        self._quiet: Evidence | None = None
+        self._quiet_change = 0.0
 
-    def measure(self, end: float) -> Evidence | None:
-        """None where a walk could have passed unseen."""
+    def measure(self, end: float, rests_below: float = 0) -> Evidence | None:
+        """None where a walk could have passed unseen.
+
+        Movement under `rests_below` also stands for the next hop, unless its packets show a change.
+        """
+        quiet, self._quiet = self._quiet, None
+        if quiet and self.ring.latest_change() < REST.wakes_over * self._quiet_change:
+            return replace(quiet, time=end)
+        seen = self._evidence(end)
+        if seen and seen.movement < rests_below:
+            self._quiet, self._quiet_change = seen, self.ring.latest_change()
+        return seen
+
+    def _evidence(self, end: float) -> Evidence | None:
         packets, basis = self.ring.contents(), self.link.basis
         if packets is None:
             return None

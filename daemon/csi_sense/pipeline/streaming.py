@@ -17,11 +17,13 @@ from csi_sense.pipeline.health import PipelineHealth
 from csi_sense.pipeline.hops import HOP_S, SILENCE_S, Hop, HopCutter
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
+from csi_sense.pipeline.motion import threshold_at
 from csi_sense.pipeline.observer import Observer
 from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.room import Room
 from csi_sense.pipeline.settings import UNNAMED, LinkChoice, Sensing
-from csi_sense.pipeline.tuning import COVERAGE
+from csi_sense.pipeline.threads import one_thread
+from csi_sense.pipeline.tuning import COVERAGE, REST
 
 DEFAULT_SENSING = Sensing()
 
@@ -53,6 +55,7 @@ class Pipeline:
         self._credit_s = 0.0
         """For how long the last decision may stand in for missing evidence. Only evidence earns it."""
 
+    @one_thread()
     def feed(self, frames: Frames, receiver: str = UNNAMED) -> list[Decision]:
         """A decision for each quarter second that these frames complete."""
         return [each for hop in self._cutters[receiver].feed(frames) for each in self._push(receiver, hop)]
@@ -84,6 +87,11 @@ class Pipeline:
             return max(self._observers, key=lambda observer: observer.packet_rate)
         return self._observers[self._room.lead]
 
+    @property
+    def _rests_below(self) -> float:
+        is_clear = self._last is not None and self._last.presence is False
+        return REST.quiet_below * threshold_at(self.sensing.sensitivity) if is_clear else 0
+
     def checkup(self) -> PipelineHealth:
         link = self.link
         return PipelineHealth(
@@ -107,7 +115,9 @@ class Pipeline:
             if hop.is_break:
                 yield from self._decide(self._aligner.stop(place))
             else:
-                yield from self._decide(self._aligner.add(place, hop.end, observer.measure()))
+                yield from self._decide(
+                    self._aligner.add(place, hop.end, observer.measure(self._rests_below))
+                )
         if hop.is_break and not self._aligner.running:
             self._credit_s = 0
             yield self._without_evidence(hop.end)

@@ -103,6 +103,16 @@ class MotionTuning:
 
 
 @dataclass(frozen=True)
+class RestTuning:
+    """In a clear room a quiet link is measured every other hop, which is often enough for a breath."""
+
+    quiet_below: float = 0.25
+    """A share of the threshold."""
+    wakes_over: float = 1.3
+    """Of the packets' change when it was last measured."""
+
+
+@dataclass(frozen=True)
 class FusionTuning:
     full_sight_hz: float = 50.0
     sight_power: float = 0.5
@@ -189,6 +199,7 @@ COVERAGE = CoverageTuning()
 DENOISE = DenoiseTuning()
 MOVEMENT = MovementTuning()
 MOTION = MotionTuning()
+REST = RestTuning()
 FUSION = FusionTuning()
 PRESENCE = PresenceTuning()
 NAMING = NamingTuning()
