@@ -9,9 +9,19 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import commands, files, live
+from benchmarks import commands, examples, files, live, load
 
-QUICK = (live.steady, live.delay, live.idle, live.burst, files.amplitudes, files.replay, commands.start)
+QUICK = (
+    load.steady,
+    load.home,
+    live.delay,
+    live.idle,
+    live.burst,
+    files.amplitudes,
+    files.replay,
+    examples.busy_machine,
+    commands.start,
+)
 LONG = (files.huge, live.day, commands.sizes, commands.clients)
 BY_NAME = {each.__name__: each for each in (*QUICK, *LONG)}
 

@@ -68,9 +68,9 @@ def clients(scratch: Path) -> Iterator[Row]:
             stack.callback(client.kill)
         url, rows = dashboard.stdout.readline().strip(), 0
         for rate_hz in (100, 1000):
-            send(daemon.port, rate_hz, 2)
+            send([daemon.port], rate_hz, 2)
             before = [cpu_s(recorder.pid), cpu_s(dashboard.pid)]
-            sending = pool.submit(send, daemon.port, rate_hz, 10)
+            sending = pool.submit(send, [daemon.port], rate_hz, 10)
             while not wait([sending], timeout=0.25).done:
                 with urlopen(Request(f"{url}api/live?rows={rows}", headers={TOKEN_HEADER: ""})) as answer:
                     rows = json.load(answer)["waterfall"]["count"]

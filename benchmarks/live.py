@@ -4,10 +4,8 @@ import itertools
 import math
 import random
 import socket
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -18,77 +16,43 @@ import psutil
 from benchmarks.measures import Row, cpu_s, memory_mb, stream
 from csi_sense.capture.playback import paced, sent_as_udp
 from csi_sense.capture.writer import datagrams, pcap_records
-from csi_sense.demo.stage import free_port
 from csi_sense.simulation import simulate
 from support.brokers import Broker
 from support.daemons import TOPICS, Daemon
+from support.processes import wait_for
 
-ROUNDS, ROUND_S = 5, 6
 WALKS = 20
-BARE_LOOP = """
-import socket, sys
-line = socket.socket(type=socket.SOCK_DGRAM)
-line.bind(("127.0.0.1", int(sys.argv[1])))
-while True:
-    line.recv(2048)
-"""
 
 
 @contextmanager
-def running(scratch: Path, udp: bool = True) -> Iterator[tuple[Daemon, Broker]]:
+def running(scratch: Path, udp: bool = True, settings: dict | None = None) -> Iterator[tuple[Daemon, Broker]]:
+    scratch.mkdir(exist_ok=True)
     with ExitStack() as stack:
         stack.callback((broker := Broker(scratch).start()).stop)
-        stack.callback((daemon := Daemon(scratch, broker, udp).start()).stop)
-        daemon.wait(lambda status: status["mqtt"]["connected"])
+        stack.callback((daemon := Daemon(scratch, broker, udp, settings).start()).stop)
+        wait_for(lambda: all(status.mqtt.connected for status in daemon.client.statuses()))
         time.sleep(2)
         yield daemon, broker
 
 
-def send(port: int, rate_hz: int, seconds: float) -> int:
-    """Evenly spaced, as a router's packets are. Returns how many."""
-    payloads = itertools.cycle([bytes(row) for frames in stream(1000, 30) for row in datagrams(frames)])
+def send(ports: Sequence[int], rate_hz: int, seconds: float, payloads: Iterator[bytes] | None = None) -> int:
+    """To each port, evenly spaced, as a router's packets are. Returns how many."""
+    payloads = payloads or itertools.cycle(
+        [bytes(row) for each in stream(1000, 30) for row in datagrams(each)]
+    )
     total, start = round(rate_hz * seconds), time.monotonic()
     with socket.socket(type=socket.SOCK_DGRAM) as line:
-        for number in range(total):
+        for number, payload in enumerate(itertools.islice(payloads, total)):
             if (early_s := start + number / rate_hz - time.monotonic()) > 0:
                 time.sleep(early_s)
-            line.sendto(next(payloads), ("127.0.0.1", port))
+            for port in ports:
+                line.sendto(payload, ("127.0.0.1", port))
     assert time.monotonic() - start < seconds * 1.05, "this machine could not send that fast"
     return total
 
 
-def steady(scratch: Path) -> Iterator[Row]:
-    def ms_a_second(pid: int, port: int, rate_hz: int = 1000) -> float:
-        send(port, rate_hz, 2)
-        before = cpu_s(pid)
-        send(port, rate_hz, ROUND_S)
-        return (cpu_s(pid) - before) / ROUND_S * 1000
-
-    port = free_port(socket.SOCK_DGRAM)
-    with running(scratch) as (daemon, broker), ExitStack() as stack:
-        stack.callback((peer := subprocess.Popen([sys.executable, "-c", BARE_LOOP, str(port)])).kill)
-        heard, pid = broker.watch(), daemon.process.pid
-        rounds = [(ms_a_second(peer.pid, port), ms_a_second(pid, daemon.port)) for _ in range(ROUNDS)]
-        assert heard.payloads(f"{TOPICS}/signal")[-1] == "online"
-        assert not daemon.status()["health"]["frames_dropped"]
-        pss = memory_mb(pid)
-        usual = ms_a_second(pid, daemon.port, 100)
-    bare, ours = map(median, zip(*rounds, strict=True))
-    ratios = [daemon_ms / bare_ms for bare_ms, daemon_ms in rounds]
-    yield Row(
-        "Packets to MQTT, 1,000/s",
-        f"{ours:.1f} ms of CPU a second; a bare `recv` loop {bare:.1f}: "
-        f"{median(ratios):.2f}× (rounds {min(ratios):.2f} to {max(ratios):.2f})",
-        "at most 2×",
-        median(ratios) <= 2,
-    )
-    yield Row("Packets to MQTT, 100/s", f"{usual:.1f} ms of CPU a second")
-    yield Row("Memory, all processes, 1,000/s", f"{pss:.0f} MB", "under 100 MB", pss < 100)
-
-
 def _walk_delays(scratch: Path, rooms: range) -> list[float]:
     """A walk that is missed, or that finds motion on already, counts as never noticed."""
-    scratch.mkdir()
     scripts = {seed: [("standing", 7 + random.Random(seed).random()), ("walking", 2)] for seed in rooms}
     scenes = [(list(simulate(script, seed, start=0)), script[0][1]) for seed, script in scripts.items()]
     delays, turned_on = [], []
@@ -128,7 +92,7 @@ def burst(scratch: Path) -> Iterator[Row]:
     """Two takes of 10 s and their fit all fall inside the 30 s."""
     with running(scratch) as (daemon, _), ThreadPoolExecutor() as pool:
         job = daemon.client.calibrate(["one", "two"], seconds=10, delay_s=0, attended=False)
-        sending, peak = pool.submit(send, daemon.port, 10_000, 30), 0.0
+        sending, peak = pool.submit(send, [daemon.port], 10_000, 30), 0.0
         while not wait([sending], timeout=0.5).done:
             with suppress(psutil.Error):  # The worker may end just then.
                 peak = max(peak, memory_mb(daemon.process.pid))
