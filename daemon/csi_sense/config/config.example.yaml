@@ -66,6 +66,17 @@ traffic:
   # Packets a second, 1 to 1000.
   # rate_hz: 100
 
+history:
+  # Days to keep what the sensor reported, and its clips. With none, nothing is kept and what there is goes.
+  # keep_days: 30
+
+  # The most that it may take on the disk, in megabytes.
+  # budget_mb: 400
+
+dashboard:
+  # 0.0.0.0:8550 lets in phones on your network that have the link. `csi-sense dashboard` prints it.
+  # listen: 127.0.0.1:8550
+
 # For several radios or rooms, in place of `interface` and `listen`. `csi-sense room add NAME` writes these.
 # receivers:
 #   pi: {interface: wlan0}

@@ -138,8 +138,9 @@ def config_text(values: Mapping[str, object]) -> str:
         if isinstance(value, Mapping):
             text += f"\n{table_text(key, value)}" if value else ""
         elif value is not None:
-            leaf = key.rpartition(".")[2]
-            line = re.search(rf"^ *(# {leaf}: .*)$", text, re.MULTILINE)
+            section, _, leaf = key.rpartition(".")
+            section_at = text.index(f"\n{section}:") if section else 0
+            line = re.compile(rf"^ *(# {leaf}: .*)$", re.MULTILINE).search(text, section_at)
             assert line, f"the example lacks {key}"
             quoted = json.dumps(str(value), ensure_ascii=False)
             text = f"{text[: line.start(1)]}{leaf}: {quoted}{text[line.end(1) :]}"

@@ -20,6 +20,8 @@ from csi_sense.config.values import (
     matching,
     number,
     parse_broker,
+    parse_days,
+    parse_endpoint,
     parse_interface,
     parse_listen,
     parse_path,
@@ -59,6 +61,17 @@ class Traffic:
     rate_hz: float = 100
 
 
+@dataclass(frozen=True)
+class Retention:
+    keep_days: float = 30
+    budget_mb: float = 400
+
+
+@dataclass(frozen=True)
+class Dashboard:
+    listen: Endpoint = Endpoint("127.0.0.1", 8550)  # noqa: RUF009 (a tuple)
+
+
 def _default_state_dir() -> Path:
     if SYSTEM_STATE_DIR.is_dir():
         return SYSTEM_STATE_DIR
@@ -77,6 +90,8 @@ class Config:
     mqtt: Mqtt = field(default_factory=Mqtt)
     radio: Radio = field(default_factory=Radio)
     traffic: Traffic = field(default_factory=Traffic)
+    history: Retention = field(default_factory=Retention)
+    dashboard: Dashboard = field(default_factory=Dashboard)
     receivers: Table = field(default_factory=dict)
     rooms: Table = field(default_factory=dict)
 
@@ -184,4 +199,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "radio.channel": Channel.parse,
     "traffic.target": matching(r"[\w:][\w.:%-]{0,252}", "a host's name or address"),
     "traffic.rate_hz": number(1, 1000),
+    "history.keep_days": parse_days,
+    "history.budget_mb": number(20, 100_000),
+    "dashboard.listen": lambda text: parse_endpoint(text, {"http": 8550}, "127.0.0.1:8550"),
 }

@@ -32,6 +32,10 @@ def number(lowest: float, highest: float) -> Callable[[str], float]:
     return lambda text: parse_number(text, lowest, highest)
 
 
+def parse_days(text: str) -> float:
+    return 0 if text.lower() == "none" else parse_number(text, 0, 3660)
+
+
 def matching(pattern: str, what: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
         if not text.isprintable() or not re.fullmatch(pattern, text):

@@ -1,6 +1,7 @@
 """Talk to the running daemon. Free of numpy, so that `csi-sense status` starts quickly."""
 
 from csi_sense.ipc.changes import ChangeClient, ChangeRequest
+from csi_sense.ipc.history import HistoryClient, HistoryRequest
 from csi_sense.ipc.line import Request
 from csi_sense.ipc.status import Status
 
@@ -15,12 +16,14 @@ class AskStatus(Request, frozen=True):
 
 class Adjust(Request, frozen=True):
     values: dict[str, float | str]
+    by: str = "user"
+    """For the history."""
 
 
-RoomRequest = AskStatus | Adjust | ChangeRequest
+RoomRequest = AskStatus | Adjust | ChangeRequest | HistoryRequest
 
 
-class Client(ChangeClient):
+class Client(ChangeClient, HistoryClient):
     def status(self) -> Status:
         return self.ask(AskStatus(), Status)
 

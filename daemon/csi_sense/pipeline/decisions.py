@@ -24,5 +24,11 @@ class Decision:
     def unknown(cls, time: float, labels: tuple[str, ...], reason: Reason) -> Self:
         return cls(time, UNKNOWN, 0.0, dict.fromkeys(labels, 0.0), None, None, None, reason)
 
+    @property
+    def strength(self) -> float | None:
+        """The movement, which is 1 at the default threshold."""
+        level = self.motion_level
+        return None if level is None else round(level / max(1 - level, 0.001), 3)
+
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__} | {"reason": self.reason.value}

@@ -15,10 +15,6 @@ def threshold_for(quiet: Floats) -> float:
     return float(np.clip(MOTION.over_restless * np.median(quiet), 1, MOTION.highest_threshold))
 
 
-def threshold_at(sensitivity: float) -> float:
-    return math.pow(16, 0.5 - sensitivity)
-
-
 class MotionDetector:
     def __init__(self) -> None:
         self.strength = 0.0
@@ -37,7 +33,7 @@ class MotionDetector:
     def update(self, strength: float, sensing: Sensing, may_start: bool) -> None:
         self.strength = strength
         self.still_s += HOP_S
-        needed = needed_to_start = threshold_at(sensing.sensitivity)
+        needed = needed_to_start = sensing.threshold
         if self.still_s <= MOTION.unbroken_s:
             needed *= MOTION.goes_on_from
         self.moving = strength > needed and (self.on or may_start)

@@ -62,6 +62,12 @@ class Observer:
         if others := sum(round(frames.count) for other, frames in heard.items() if other != link):
             self.skipped["other_link"] += others
 
+    @property
+    def followed(self) -> Frames | None:
+        """The frames of the last hop that the sensor took."""
+        heard = self._heard[-1].get(self.tracker.link) if self._heard and self.tracker.link else None
+        return heard.frames if heard else None
+
     def measure(self, rests_below: float = 0) -> Evidence | None:
         # The first answer waits for a whole window. After a gap a part will do, so as not to stay blind.
         sensor = self._sensor if self._hops >= WARM_UP_HOPS else None

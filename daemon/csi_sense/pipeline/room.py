@@ -11,7 +11,7 @@ from csi_sense.pipeline.fusion import Corroboration, Reading, Seen, fused_streng
 from csi_sense.pipeline.health import Calibration
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
-from csi_sense.pipeline.motion import MotionDetector, threshold_at
+from csi_sense.pipeline.motion import MotionDetector
 from csi_sense.pipeline.presence import PresenceTracker
 from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.sensor import Evidence
@@ -75,7 +75,7 @@ class Room:
         classes, motion, presence = self._classes, self._motion, self._presence
         was_on = motion.on
         readings = {place: Reading(self._strength(each), sight(each)) for place, each in seen.items()}
-        backed = self._corroboration.backs(readings, threshold_at(sensing.sensitivity))
+        backed = self._corroboration.backs(readings, sensing.threshold)
         motion.update(fused_strength(readings.values()), sensing, may_start=backed or bool(presence.present))
         self.lead = max(seen, key=lambda place: self._merit(place, seen[place]))
         lead = seen[self.lead]

@@ -19,6 +19,15 @@ class Sensing:
     presence_hold_s: float = 45.0
     """How long the room stays occupied after the last sign of a person."""
 
+    @property
+    def threshold(self) -> float:
+        """The movement that starts motion."""
+        return float(16 ** (0.5 - self.sensitivity))
+
+    @property
+    def adjustable(self) -> dict[str, float]:
+        return {key: getattr(self, key) for key in SENSING_RANGES}
+
 
 @dataclass(frozen=True, slots=True)
 class LinkChoice:

@@ -17,7 +17,6 @@ from csi_sense.pipeline.health import PipelineHealth
 from csi_sense.pipeline.hops import HOP_S, SILENCE_S, Hop, HopCutter
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.model import Model
-from csi_sense.pipeline.motion import threshold_at
 from csi_sense.pipeline.observer import Observer
 from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.room import Room
@@ -44,6 +43,8 @@ class Pipeline:
         self.sensing = sensing
         self.blindness: Blindness | None = Blindness(Reason.NO_PACKETS)
         """Why the decisions are unknown, while they are."""
+        self.on_followed: Callable[[int, Frames], object] | None = None
+        """Gets a link's place in the room's list, and the frames of each hop that were used."""
         self._room = Room(model, classes, empty_room or EmptyRoom(), alias)
         self._observers = [Observer(choice) for choice in links or [LinkChoice(sender=sensing.sender)]]
         for observer in self._observers:
@@ -90,7 +91,7 @@ class Pipeline:
     @property
     def _rests_below(self) -> float:
         is_clear = self._last is not None and self._last.presence is False
-        return REST.quiet_below * threshold_at(self.sensing.sensitivity) if is_clear else 0
+        return REST.quiet_below * self.sensing.threshold if is_clear else 0
 
     def checkup(self) -> PipelineHealth:
         link = self.link
@@ -112,6 +113,8 @@ class Pipeline:
             if observer.choice.receiver != receiver:
                 continue
             observer.push(hop)
+            if self.on_followed and (followed := observer.followed):
+                self.on_followed(place, followed)
             if hop.is_break:
                 yield from self._decide(self._aligner.stop(place))
             else:

@@ -18,9 +18,11 @@ from csi_sense.config.first_room import FirstRoom, record_first_room
 from csi_sense.config.keys import Config, choose_room
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.ipc.client import AskHome
+from csi_sense.ipc.history import Erase
 from csi_sense.ipc.identity import Identity
 from csi_sense.ipc.tap import Outlet
 from csi_sense.pipeline import Model, load_model
+from csi_sense.service.chronicle import Chronicle
 from csi_sense.service.control import AnyRequest, ControlServer
 from csi_sense.service.notify import Notifier
 from csi_sense.service.room import Home, LiveRoom
@@ -88,13 +90,23 @@ class Daemon:
         self._capture = stack.enter_context(closing(CaptureSupervisor(context, config.sockets, sources)))
         self._outlet = Outlet(context, config.sockets)
         self._control = ControlServer(context, config.sockets, self._answer)
+        self._chronicle = stack.enter_context(closing(Chronicle(config, identity.alias)))
         home = Home(
-            config, identity, model, model_problem, self._capture, self._outlet, self._wake, time.monotonic()
+            config,
+            identity,
+            model,
+            model_problem,
+            self._capture,
+            self._outlet,
+            self._chronicle,
+            self._wake,
+            time.monotonic(),
         )
         self._rooms = {
             room.name: stack.enter_context(closing(LiveRoom(room, home, self._saved[room.folder])))
             for room in config.all_rooms
         }
+        self._chronicle.begin()
         self._listeners = {
             receiver: [room for room in self._rooms.values() if receiver in room.config.receivers]
             for receiver in sources
@@ -153,6 +165,7 @@ class Daemon:
             # One at a time, since each worker takes as much memory as the daemon.
             if all(each.jobs.output is None for each in self._rooms.values()):
                 room.refit_if_needed()
+        self._chronicle.tick()
         self._clear_left_topics()
         for saved in self._saved.values():
             saved.save()
@@ -177,6 +190,9 @@ class Daemon:
     def _answer(self, room: str | None, request: AnyRequest, attached: bytes) -> object:
         if isinstance(request, AskHome):
             return [each.status() for each in self._rooms.values()]
+        if isinstance(request, Erase):
+            self._chronicle.erase()
+            return None
         return self._rooms[choose_room(room, list(self._rooms))].answer(request, attached)
 
 

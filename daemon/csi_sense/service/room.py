@@ -15,7 +15,9 @@ from csi_sense.calibration.changes import release
 from csi_sense.capture.frames import Frames
 from csi_sense.config.keys import Config
 from csi_sense.config.rooms import RoomConfig
+from csi_sense.history.entries import CHANGED_ON_DISK
 from csi_sense.ipc.client import Adjust, AskStatus, RoomRequest
+from csi_sense.ipc.history import HistoryRequest
 from csi_sense.ipc.identity import Identity
 from csi_sense.ipc.status import CaptureStatus, Health, MqttStatus, SensingStatus, Status
 from csi_sense.ipc.tap import Outlet
@@ -24,6 +26,7 @@ from csi_sense.names import format_address
 from csi_sense.pipeline import Decision, Model, Pipeline
 from csi_sense.pipeline.health import PipelineHealth
 from csi_sense.pipeline.reasons import Reason
+from csi_sense.service.chronicle import Chronicle, RoomChronicle
 from csi_sense.service.empty_room_file import EmptyRoomFile
 from csi_sense.service.jobs import Jobs
 from csi_sense.service.profile_watch import ProfileWatch
@@ -43,6 +46,7 @@ class Home:
     model_problem: str | None
     capture: CaptureSupervisor
     outlet: Outlet
+    chronicle: Chronicle
     wake: Callable[[], object]
     started: float
 
@@ -64,6 +68,7 @@ class LiveRoom:
             self._empty_room.room,
             config.links,
         )
+        self._chronicle = RoomChronicle(home.chronicle, config, self._pipeline)
         self.jobs = Jobs(home.config, config, None if home.model_problem else home.config.model)
         self.mqtt: Publisher | None = None
         if home.config.mqtt.broker:
@@ -77,8 +82,10 @@ class LiveRoom:
     def tick(self) -> None:
         for name, receiver in self._receivers.items():
             self._announce(self._pipeline.tick(receiver.silent_s, name))
+        self._chronicle.tick()
         self.jobs.attend()
-        self._follow_profile()
+        if self._follow_profile() and self.jobs.output is None:
+            self._chronicle.note_calibration(CHANGED_ON_DISK)
         self._empty_room.save()
 
     def attend(self) -> None:
@@ -104,6 +111,7 @@ class LiveRoom:
             self._home.outlet.send_decision(self.config.name, self._decision)
             if self.mqtt:
                 self.mqtt.report(self._pipeline.signal, self._decision)
+            self._chronicle.note(self._decision)
         if self._pipeline.signal != self.signal:
             self.signal, self._changed = self._pipeline.signal, True
             log.info("%s", self.news)
@@ -112,14 +120,17 @@ class LiveRoom:
         self.jobs.read()
         # Before anybody can be told that the job is done.
         self._follow_profile()
+        if (job := self.jobs.latest) and job.phase == "done":
+            self._chronicle.note_calibration(job.message)
         self._changed = True
 
-    def _follow_profile(self) -> None:
-        if self._profile.reload():
+    def _follow_profile(self) -> bool:
+        if changed := self._profile.reload():
             self._pipeline.use(self._profile.classes)
             if self.mqtt:
                 # Home Assistant ignores a label that it has not been told about.
                 self.mqtt.attend(changed=True)
+        return changed
 
     def refit_if_needed(self) -> None:
         if self._profile.needs_refit:
@@ -130,10 +141,13 @@ class LiveRoom:
         """Every request, whether from the control socket or from Home Assistant."""
         if isinstance(request, AskStatus):
             return self.status()
+        if isinstance(request, HistoryRequest):
+            return self._chronicle.answer(request)
         self._changed = True
         if isinstance(request, Adjust):
             self._saved.adjust(request.values)
-            self._pipeline.sensing = self._saved.sensing
+            before, self._pipeline.sensing = self._pipeline.sensing, self._saved.sensing
+            self._chronicle.note_settings(before, request.by)
             return None
         return self.jobs.answer(request, attached)
 
@@ -168,7 +182,12 @@ class LiveRoom:
 
     def _health(self, capture_problem: str | None) -> Health:
         checkup, receivers = self._pipeline.checkup(), self._receivers.values()
-        stores = self._profile.problem, self._saved.problem, self._empty_room.problem
+        stores = (
+            self._profile.problem,
+            self._saved.problem,
+            self._empty_room.problem,
+            *self._home.chronicle.problems,
+        )
         problems = (capture_problem, *_link_problems(checkup), self._home.model_problem, *stores)
         skipped = sum((receiver.skipped for receiver in receivers), Counter(checkup.skipped))
         return Health(
