@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csi_sense.capture import files
+from csi_sense.capture import streams
 from csi_sense.capture.files import read_capture, read_csi
 from csi_sense.capture.frames import joined
 from csi_sense.capture.tally import Tally
@@ -69,7 +69,7 @@ def test_mixed_widths_keep_their_order(saved):
 def test_a_cut_off_file_gives_its_whole_frames_whatever_the_chunk_size(saved, size, chunk):
     tally = Tally()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "CHUNK_BYTES", chunk)
+        patch.setattr(streams, "CHUNK_BYTES", chunk)
         found = sum(map(len, read_capture(saved(FORMS["plain"][:size]), tally)))
     whole, rest = divmod(size - 24, 16 + len(PACKETS[0]))
     assert (found, tally.cut_off) == (whole, bool(rest))
@@ -87,8 +87,8 @@ def test_other_forms_cut_off_give_their_whole_frames(saved, form):
     [
         (b"", "empty"),
         (b"12:00:01.000 IP 10.10.10.10.5500 > 255.255.255.255.5500: UDP, length 1042\n", "tcpdump -w"),
-        (b"\x89PNG" + bytes(99), "not a pcap"),
-        (bytes(99), "not a pcap"),
+        (b"\x89PNG" + bytes(99), "not a capture"),
+        (bytes(99), "not a capture"),
         (pcap([]), "no whole packet"),
         (pcap([])[:10], "file header"),
         (pcap(PACKETS, snap=96), "snap length"),

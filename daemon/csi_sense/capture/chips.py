@@ -17,6 +17,7 @@ class Chip(IntEnum):
     IWL5300 = 0xC502
     Atheros = 0xC503
     AX200 = 0xC504
+    USRP = 0xC505
     Other = 0xC5FF
 
 

@@ -75,6 +75,17 @@ class Frames:
         return cls(grid, samples=samples, **columns)
 
     @classmethod
+    def of_packets(cls, grid: Grid, samples: NDArray[Any], **header: ArrayLike) -> Frames:
+        """`samples` is packets × antennas × spatial streams × values, and a column has one entry a packet."""
+        packets, antennas, streams, values = samples.shape
+        numbers = stream_number(np.arange(antennas)[:, None], np.arange(streams), streams)
+        columns = {
+            name: np.repeat(value, antennas * streams) if np.ndim(value) else value
+            for name, value in header.items()
+        }
+        return cls.of(grid, samples.reshape(-1, values), stream=np.tile(numbers.ravel(), packets), **columns)
+
+    @classmethod
     def from_csi(
         cls,
         time: NDArray[np.float64],

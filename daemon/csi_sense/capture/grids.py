@@ -19,6 +19,17 @@ MOST_SUBCARRIERS = 1024
 BAND_5_GHZ = 0xC000
 
 
+def channel_at(mhz: ArrayLike) -> NDArray[np.int64]:
+    """0 for a frequency that is no channel of the 2.4 or 5 GHz band."""
+    mhz = np.asarray(mhz, np.int64)
+    at_2_ghz, at_5_ghz = (mhz > 2407) & (mhz < 2485), (mhz > 5000) & (mhz < 5925)
+    return np.asarray(at_2_ghz * np.minimum((mhz - 2407) // 5, 14) + at_5_ghz * ((mhz - 5000) // 5))
+
+
+def chanspec_at(mhz: ArrayLike, bins: int) -> NDArray[Any]:
+    return chanspec_of(channel_at(mhz), bins, np.greater(mhz, 3000))
+
+
 def chanspec_of(centre_channel: ArrayLike, bins: int, at_5_ghz: ArrayLike) -> NDArray[Any]:
     """As `channels` has it, but without the primary channel's place, which few radios give."""
     width = (2 + WIDTHS.index(bins)) << 11

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from csi_sense.capture.formats import neutral, nexmon
-from csi_sense.capture.formats.records import kinds_of, numbers_at
-from csi_sense.capture.frames import Frames, Placed, in_arrival_order
-from csi_sense.capture.tally import MALFORMED, OTHER_TRAFFIC, TRUNCATED, Tally
-from csi_sense.errors import CsiSenseError
+from csi_sense.capture.formats import neutral, nexmon, ruview
+from csi_sense.capture.formats.records import counted, kinds_of, numbers_at
+from csi_sense.capture.frames import Frames, Placed
+from csi_sense.capture.tally import MALFORMED, OTHER_TRAFFIC, RAW_WIFI, TRUNCATED, Tally
 
 NEXMON_PORT = 5500
 ETHERNET = 1
@@ -23,6 +22,7 @@ UDP_HEADER_BYTES = 8
 DECODERS = {
     int.from_bytes(nexmon.MAGIC): nexmon.decode,
     int.from_bytes(neutral.MAGIC[:2]): neutral.decode,
+    int.from_bytes(ruview.MAGIC[:2]): ruview.decode,
 }
 """By a payload's first two bytes. Each takes payloads of one size, and gives copies of those that are CSI."""
 
@@ -36,10 +36,15 @@ class Packets:
     size: NDArray[np.int64]
     time: NDArray[np.float64]
     link_type: int | None
-    """A pcap link type, or None for bare UDP payloads."""
+    """One of `LINK_HEADER_BYTES`, or None for bare UDP payloads."""
 
     def numbers(self, at: NDArray[np.int64]) -> NDArray[np.uint16]:
         return numbers_at(self.buffer, at, ">u2")
+
+
+def why_no_csi(link_type: int) -> str:
+    """For a link type that is not in `LINK_HEADER_BYTES`."""
+    return RAW_WIFI if link_type in RAW_WIFI_LINKS else OTHER_TRAFFIC
 
 
 def find_frames(packets: Packets, tally: Tally) -> list[Frames]:
@@ -58,16 +63,14 @@ def find_frames(packets: Packets, tally: Tally) -> list[Frames]:
             alike = places[rows]
             decoded = decode(packets.buffer, start[alike], payload_bytes, packets.time[alike])
             parts += [(alike[among], frames) for among, frames in decoded]
-    found = sum(len(frames) for _, frames in parts)
-    tally.frames += found
-    if found < len(start):
+    if sum(len(used) for used, _ in parts) < len(start):
         left = np.ones(len(start), bool)
         for used, _ in parts:
             left[used] = False
         tally.skip(TRUNCATED, (to_us & ~whole).sum())
         tally.skip(MALFORMED, (left & to_us & whole).sum())
         tally.skip(OTHER_TRAFFIC, (left & ~to_us).sum())
-    return [frames for _, frames in in_arrival_order(parts)]
+    return counted(parts, tally)
 
 
 def _payloads(
@@ -77,10 +80,6 @@ def _payloads(
     if packets.link_type is None:
         everything = np.ones(len(packets.start), bool)
         return packets.start, packets.size, everything, everything
-    if packets.link_type in RAW_WIFI_LINKS:
-        raise CsiSenseError("it holds raw Wi-Fi frames, not CSI; capture on wlan0, not on mon0")
-    if packets.link_type not in LINK_HEADER_BYTES:
-        raise CsiSenseError(f"link type {packets.link_type} carries no CSI; capture on wlan0")
     ip = packets.start + LINK_HEADER_BYTES[packets.link_type]
     version_and_length = packets.numbers(ip) >> 8
     udp = ip + 4 * (version_and_length & 15)

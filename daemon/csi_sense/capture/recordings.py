@@ -1,4 +1,4 @@
-"""Folders of labelled captures: `DIR/<label>/*.pcap`, each with optional notes in a `.json` beside it."""
+"""Folders of labelled captures: `DIR/<label>/*`, each with optional notes in a `.json` beside it."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from csi_sense.capture.files import read_csi
+from csi_sense.capture.files import holds_csi, read_csi
 from csi_sense.capture.frames import Frames
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_label
 
 NOTES_VERSION = 1
-SUFFIXES = (".pcap", ".pcapng", ".cap")
+SUFFIXES = (".pcap", ".pcapng", ".cap", ".dat", ".csi")
+"""Files of any other name count only if they hold CSI."""
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,15 @@ def find_recordings(folder: Path) -> list[Recording]:
     recordings = []
     with explained(f"{folder}"):
         for labelled in filter(Path.is_dir, _visible(folder)):
-            captures = [
-                p for p in _visible(labelled) if p.name.lower().removesuffix(".gz").endswith(SUFFIXES)
-            ]
+            captures = filter(_is_capture, _visible(labelled))
             recordings += [Recording(parse_label(labelled.name), path) for path in captures]
         if not recordings:
             raise CsiSenseError("no recordings; it should hold a folder a label, such as walking/take-1.pcap")
     return recordings
+
+
+def _is_capture(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(SUFFIXES) or (path.is_file() and holds_csi(path))
 
 
 def _visible(folder: Path) -> list[Path]:

@@ -47,11 +47,13 @@ def command(
 
 def _print(summary: dict[str, Any], tally: Tally) -> None:
     if not tally.frames:
-        print_fields({"frames": f"0: {tally.why_no_frames()}", "skipped": counted(tally.skipped)})
+        print_fields(
+            {"frames": f"{tally.whole_frames:,}: {tally.why_no_frames()}", "skipped": counted(tally.skipped)}
+        )
         return
     print_fields(
         {
-            "frames": f"{tally.frames:,}"
+            "frames": f"{tally.whole_frames:,}"
             + (" (the file is cut off inside the next)" if tally.cut_off else ""),
             "duration": f"{summary['duration_s']:.1f} s at {summary['packet_rate']:g} frames/s",
             "width": ", ".join(summary["widths"]),

@@ -37,7 +37,7 @@ def summarise(batches: Iterable[Frames], tally: Tally) -> dict[str, Any]:
     links = list(survey(counting()).items())
     duration_s = float(last - first) if tally.frames else 0.0
     return {
-        "frames": tally.frames,
+        "frames": tally.whole_frames,
         "start": float(first) if tally.frames else None,
         "duration_s": round(duration_s, 3),
         "signal_s": round(clock.seconds, 3),
