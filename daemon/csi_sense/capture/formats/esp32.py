@@ -31,9 +31,9 @@ class Layout(NamedTuple):
     begins_empty: bool
 
 
-def _layout(tones: Tones, order: Sequence[int], after: int = 0) -> Layout:
-    """`order` has the subcarrier of each pair in the field, which begins `after` so many pairs."""
-    pair_of = {number: after + place for place, number in enumerate(order)}
+def _layout(tones: Tones, order: Sequence[int]) -> Layout:
+    """`order` has the subcarrier of each pair in the buffer's first field."""
+    pair_of = {number: place for place, number in enumerate(order)}
     measured = [number for number in tones.numbers.tolist() if number in pair_of]
     grid = Grid.around([number / tones.to_a_bin for number in measured])
     numbers = measured
@@ -46,7 +46,7 @@ def _layout(tones: Tones, order: Sequence[int], after: int = 0) -> Layout:
         sources=_places([pair_of.get(number, 0) for number in numbers]),
         lit=np.repeat(np.isin(numbers, measured), 2),
         nulls=_places([pair for pair in nulls if pair > 1]),
-        begins_empty=0 in nulls or after > 0,
+        begins_empty=0 in nulls,
     )
 
 
@@ -71,16 +71,14 @@ def _either_order(tones: Tones, count: int) -> list[Layout]:
 def layouts(length: int, has_secondary_channel: bool) -> list[Layout]:
     """Those of a buffer of so many values, the likeliest first."""
     # The older chips begin with the legacy field. Every kind of frame has it, so they all make one link.
+    # Their HT field is left out: at 40 MHz its halves jump against each other, which looks like movement.
     centred, zero_first = _either_order(HT_20, 64)
     legacy = [centred, zero_first] if has_secondary_channel else [zero_first, centred]
     match length:
-        case 128 | 376 | 380 | 612:
+        case 128 | 376 | 380 | 384 | 612:
             return legacy
         case 256:
             return legacy + _either_order(HT_40, 128)
-        case 384:
-            wide = _layout(HT_40, _zero_first(128), after=64)
-            return [wide, zero_first] if has_secondary_channel else [zero_first, wide]
         case 512:
             return _either_order(HE_20, 256)
         # The C5 leaves out the band's edges, and gives a second field with STBC.
