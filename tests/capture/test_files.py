@@ -1,5 +1,6 @@
 import gzip
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -7,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csi_sense.capture import streams
+from csi_sense.capture.chips import Chip
 from csi_sense.capture.files import read_capture, read_csi
 from csi_sense.capture.frames import joined
 from csi_sense.capture.tally import Tally
 from csi_sense.capture.writer import datagrams, write_capture
 from csi_sense.errors import CsiSenseError
-from support.captures import ethernet, noise, packets_of, pcap, pcapng, received
+from support.captures import START, block, ethernet, noise, packets_of, pcap, pcapng, read, received
 
 FRAMES = noise()
 PACKETS = packets_of(FRAMES)
@@ -89,6 +91,10 @@ def test_other_forms_cut_off_give_their_whole_frames(saved, form):
         (b"12:00:01.000 IP 10.10.10.10.5500 > 255.255.255.255.5500: UDP, length 1042\n", "tcpdump -w"),
         (b"\x89PNG" + bytes(99), "not a capture"),
         (bytes(99), "not a capture"),
+        (b"1,2,3\n4,5,6\n", "csi-sense import"),
+        (b"\x93NUMPY\1\0", "csi-sense import"),
+        (pcapng(PACKETS, link_types=[127]), "mon0"),
+        (pcapng(PACKETS) + bytes(40), "damaged after 5 frames"),
         (pcap([]), "no whole packet"),
         (pcap([])[:10], "file header"),
         (pcap(PACKETS, snap=96), "snap length"),
@@ -101,6 +107,56 @@ def test_other_forms_cut_off_give_their_whole_frames(saved, form):
 def test_a_bad_file_is_named_with_the_cause(saved, content, cause):
     with pytest.raises(CsiSenseError, match=f"capture.pcap: .*{cause}"):
         list(read_csi(saved(content)))
+
+
+def test_each_section_of_a_joined_pcapng_has_its_own_interfaces_and_byte_order():
+    cooked = [bytes(16) + packet[14:] for packet in PACKETS]
+    sections = [
+        pcapng(PACKETS),
+        pcapng(cooked, ">", link_types=[113], digits=9),
+        pcapng(PACKETS, digits=3, offset_s=START - 5),
+    ]
+    (frames,) = joined(read(b"".join(sections)))
+    assert np.array_equal(frames.csi(), np.tile(FRAMES.csi(), (3, 1)))
+    assert np.allclose(frames.time, np.tile(FRAMES.time, 3), rtol=0, atol=1e-6)
+
+
+def test_a_monitor_interface_beside_wlan0_is_skipped():
+    tally = Tally()
+    read(pcapng([each for packet in PACKETS for each in (bytes(60), packet)], link_types=[127, 1]), tally)
+    assert (tally.frames, tally.skipped) == (5, {"raw Wi-Fi": 5})
+
+
+def test_endless_interfaces_are_refused_in_little_memory():
+    content = gzip.compress(pcapng([]) + block(1, bytes(8)) * 2_000_000, 1)
+    tracemalloc.start()
+    try:
+        with pytest.raises(CsiSenseError, match="more than 1024 interfaces"):
+            read(content)
+        assert tracemalloc.get_traced_memory()[1] < 10 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    "fork",
+    [
+        lambda header, samples: header + bytes(52) + samples,
+        lambda header, samples: header[:10] + samples,
+    ],
+    ids=["70-byte header", "2018"],
+)
+def test_the_forks_headers_are_read(fork):
+    (frames,) = received([fork(bytes(row[:18]), bytes(row[18:])) for row in datagrams(FRAMES)])
+    assert np.array_equal(frames.csi(), FRAMES.csi())
+    assert np.array_equal(frames.sender, FRAMES.sender)
+
+
+def test_ubilocates_counter_is_no_chip_and_its_trailer_no_csi():
+    header = bytes(datagrams(FRAMES)[0, :12]) + struct.pack("<3H", 0b1001, 0xD024, Chip.BCM43455c0)
+    (frames,) = received([header + struct.pack("<64I", *[0x337E9BF0] * 64) + b"\xff" * 128])
+    assert (frames.csi() == (-1247 - 623j) * 2**-16).all()
+    assert (frames.antenna[0], frames.spatial_stream[0]) == (2, 1)
 
 
 def test_the_long_header_is_read(saved):

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import csiread
@@ -6,6 +7,9 @@ import pytest
 
 from csi_sense.capture.files import read_capture
 from csi_sense.capture.frames import joined
+from csi_sense.capture.tally import Tally
+from csi_sense.export.summary import summarise
+from csi_sense.pipeline import Pipeline, load_model
 from support.processes import cli
 
 # Frames, and the chip and width to tell csiread. It misreads the long header.
@@ -44,3 +48,33 @@ def test_amplitudes_agree_with_csiread(captures, name):
         assert np.abs(ours * scale[:, None] - theirs).max() < 2**0.5
     else:
         assert np.allclose(ours, theirs, rtol=1e-6)
+
+
+def test_other_tools_files_give_their_stated_frames(field):
+    streams = {"intel5300": 4, "atheros": 6, "feitcsi": 2, "picoscenes": 3}
+    with (field / "formats/files.csv").open() as listing:
+        files = [row for row in csv.DictReader(listing) if row["frames"]]
+    assert len(files) >= 17
+    for row in files:
+        tally = Tally()
+        summary = summarise(read_capture(field / "formats" / row["file"], tally), tally)
+        assert summary["frames"] == int(row["frames"]) * streams.get(row["format"], 1), row["file"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "intel5300_still.dat",
+        "intel5300_moving.dat",
+        "espectre_c6_still.npz",
+        "espectre_c6_moving.npz",
+        "espcsi_c5_still.csv",
+        "csitool_still.csv",
+        "csitool_junk_reboot.csv",
+    ],
+)
+def test_other_tools_files_have_motion_only_where_somebody_moved(field, name):
+    pipeline = Pipeline(load_model())
+    decisions = [each for frames in read_capture(field / "formats" / name) for each in pipeline.feed(frames)]
+    assert decisions
+    assert any(each.motion for each in decisions) == ("moving" in name)

@@ -19,6 +19,7 @@ from csi_sense.capture.files import read_stream
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import RAW_IP, Packets, find_frames
 from csi_sense.capture.tally import Tally
+from csi_sense.capture.writer import datagrams
 from csi_sense.config.file import config_text, parse_values
 from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError
@@ -29,7 +30,9 @@ from csi_sense.mqtt.controls import Controls
 from csi_sense.pipeline import Pipeline, load_model
 from csi_sense.service.control import parse_request
 from csi_sense.service.saved import parse_adjustments
-from support.captures import START, noise, packets_of, pcap, pcapng
+from csi_sense.simulation.esp32 import ruview_datagrams
+from support import boards, cards
+from support.captures import START, noise, packets_of, pcap, pcapng, read
 
 model = cache(load_model)
 PACKETS = packets_of(noise(3))
@@ -74,6 +77,16 @@ def capture(data):
     with suppress(CsiSenseError):
         tally = Tally()
         valid_json(summarise(read_stream(io.BufferedReader(io.BytesIO(data)), tally), tally))
+
+
+def card_log(data):
+    """The capture target again, with time of its own for these seeds."""
+    capture(data)
+
+
+def esp32_log(data):
+    with suppress(CsiSenseError):
+        sense(read(data))
 
 
 def profile(data):
@@ -132,7 +145,13 @@ def _members(content):
 
 PROFILE = _profile()
 SEEDS = {
-    packet: [b"\0" + PACKETS[0][42:], b"\1" + PACKETS[0][14:], b"\2" + PACKETS[0]],
+    packet: [
+        b"\0" + PACKETS[0][42:],
+        b"\1" + PACKETS[0][14:],
+        b"\2" + PACKETS[0],
+        b"\0" + bytes(ruview_datagrams(noise(1))[0]),
+        b"\0" + bytes(datagrams(Frames.from_csi(np.zeros(1), np.eye(1, 3), subcarriers=[-9, 0.5, 9]))[0]),
+    ],
     bursts: [bytes([0, 63, 2, 0xDF] * 2), bytes([0, 20, 0, 0xC1, 0, 63, 65, 0xD3, 2, 200, 2, 0x54])],
     capture: [
         pcap(PACKETS),
@@ -140,6 +159,8 @@ SEEDS = {
         pcapng(PACKETS),
         gzip.compress(pcap(PACKETS), mtime=0),
     ],
+    card_log: cards.samples(),
+    esp32_log: [*(each.encode() for each in boards.samples()), boards.espectre(noise(3))],
     profile: [PROFILE],
     profile_member: _members(PROFILE),
     config: [

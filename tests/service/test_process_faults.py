@@ -16,7 +16,7 @@ from csi_sense.capture.playback import sent_as_udp
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.addresses import CONTROL, address
 from csi_sense.ipc.client import Client
-from csi_sense.ipc.line import NotRunningError
+from csi_sense.ipc.line import REFUSED, NotRunningError
 from support.captures import noise
 from support.daemons import TOPICS, clip
 from support.processes import is_alive, refusal, spawn, wait_for
@@ -142,17 +142,23 @@ def test_stalled_and_vanished_clients_cost_only_themselves(daemon, tmp_path, req
 
 
 def test_bad_requests_get_an_answer_and_change_nothing(daemon):
+    texts = [
+        b"hello",
+        b"[]",
+        b"[" * 50_000,
+        b"{}",
+        b'{"type": ["AskStatus"]}',
+        b'{"type": "Adjust", "values": {"sensitivity": NaN}}',
+        b'{"type": "Adjust", "values": {"sender": 1}}',
+        b'{"type": "StartChange", "change": {"action": "record", "labels": ["../x"]}}',
+        b'{"type": "StartChange", "change": {"action": "record", "labels": ["x"], "seconds": 1e9}}',
+    ]
+    status = b'{"type": "AskStatus"}'
     requests = [
-        [b"hello"],
-        [b"[]"],
-        [b"[" * 50_000],
-        [b"{}", b"", b""],
-        [b'{"ask": ["status"]}'],
-        [b'{"ask": "progress", "job": {}}'],
-        [b'{"ask": "adjust", "values": {"sensitivity": NaN}}'],
-        [b'{"ask": "adjust", "values": {"sender": 1}}'],
-        [b'{"ask": "change", "action": "record", "labels": ["../x"]}'],
-        [b'{"ask": "change", "action": "record", "labels": ["x"], "seconds": 1e9}'],
+        [status],
+        [b"cellar", status, b""],
+        [b"\xff", status, b""],
+        *([b"", text, b""] for text in texts),
     ]
     before = daemon.status()
     with zmq.Context.instance().socket(zmq.REQ) as line:
@@ -160,7 +166,7 @@ def test_bad_requests_get_an_answer_and_change_nothing(daemon):
         line.connect(address(daemon.client.sockets, CONTROL))
         for request in requests:
             line.send_multipart(request)
-            assert set(line.recv_json()) == {"error"}, request
+            assert line.recv_multipart()[0] == REFUSED, request
     after = daemon.status()
     assert (after["sensing"], after["job"]) == (before["sensing"], None)
     with pytest.raises(CsiSenseError, match="no longer knows"):

@@ -1,9 +1,11 @@
 """Capture files in every form, written with nothing of the reader's."""
 
+import io
 import struct
 
 import numpy as np
 
+from csi_sense.capture.files import read_stream
 from csi_sense.capture.formats.nexmon import as_from_a_pi
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import Packets, find_frames
@@ -46,20 +48,27 @@ def pcap(packets, order="<", nanoseconds=False, link_type=1, snap=2**16):
     )
 
 
-def pcapng(packets, order="<"):
-    def block(kind, body):
-        body += bytes(-len(body) % 4)
-        size = struct.pack(order + "I", len(body) + 12)
-        return struct.pack(order + "I", kind) + size + body + size
+def block(kind, body, order="<"):
+    body += bytes(-len(body) % 4)
+    size = struct.pack(order + "I", len(body) + 12)
+    return struct.pack(order + "I", kind) + size + body + size
 
-    blocks = [
-        block(0x0A0D0D0A, struct.pack(order + "IHHq", 0x1A2B3C4D, 1, 0, -1)),
-        block(1, struct.pack(order + "HHI", 1, 0, 2**16)),
-    ]
+
+def pcapng(packets, order="<", link_types=(1,), digits=6, offset_s=0):
+    """One section. A packet every 10 ms from START, on each interface in turn."""
+    options = struct.pack(order + "HHB3xHHq4x", 9, 1, digits, 14, 8, offset_s)
+    blocks = [block(0x0A0D0D0A, struct.pack(order + "IHHq", 0x1A2B3C4D, 1, 0, -1), order)]
+    blocks += [block(1, struct.pack(order + "HHI", each, 0, 2**16) + options, order) for each in link_types]
     for n, packet in enumerate(packets):
-        stamp = divmod(START * 10**6 + n * 10**4, 2**32)
-        blocks.append(block(6, struct.pack(order + "5I", 0, *stamp, len(packet), len(packet)) + packet))
+        stamp = divmod(((START - offset_s) * 100 + n) * 10 ** (digits - 2), 2**32)
+        head = struct.pack(order + "5I", n % len(link_types), *stamp, len(packet), len(packet))
+        blocks.append(block(6, head + packet, order))
     return b"".join(blocks)
+
+
+def read(content, tally=None):
+    """The batches of frames in a file's content."""
+    return list(read_stream(io.BufferedReader(io.BytesIO(content)), tally or Tally()))
 
 
 def recordings(folder, seconds=12, **activities):

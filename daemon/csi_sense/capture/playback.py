@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import socket
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.writer import datagrams
@@ -29,10 +30,12 @@ def paced(batches: Iterable[Frames], step_s: float = 0.1, speed: float = 1.0) ->
             yield frames[first:end]
 
 
-def sent_as_udp(batches: Iterable[Frames], port: int) -> Iterator[Frames]:
+def sent_as_udp(
+    batches: Iterable[Frames], port: int, encode: Callable[[Frames], NDArray[np.uint8]] = datagrams
+) -> Iterator[Frames]:
     """Send each frame to a port on this machine as the firmware would, and pass the batches on."""
     with socket.socket(type=socket.SOCK_DGRAM) as line:
         for frames in batches:
-            for payload in datagrams(frames):
+            for payload in encode(frames):
                 line.sendto(payload.data, ("127.0.0.1", port))
             yield frames

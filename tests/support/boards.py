@@ -1,0 +1,70 @@
+"""What ESP32 firmware and its loggers write, from the buffers of simulated frames."""
+
+import io
+import json
+from functools import cache
+
+import numpy as np
+
+from csi_sense.capture.frames import joined
+from csi_sense.simulation import simulate
+from csi_sense.simulation.esp32 import buffers, serial_lines
+from support.captures import noise
+
+BOOT_TEXT = "ets Jul 29 2019 12:21:46\r\n\r\n\x1b[0;32mI (31) boot: ESP-IDF v5.1 [2nd stage]\x1b[0m\r\n"
+RADIO = (
+    "mac,rssi,rate,sig_mode,mcs,bandwidth,smoothing,not_sounding,aggregation,stbc,fec_coding,sgi,noise_floor,"
+    "ampdu_cnt,channel,secondary_channel,local_timestamp,ant,sig_len,rx_state"
+)
+HEADERS = {
+    "esp-csi": f"type,id,{RADIO},len,first_word,data",
+    "C5": "type,seq,mac,rssi,rate,noise_floor,fft_gain,agc_gain,channel,local_timestamp,sig_len,rx_state,len,"
+    "first_word,data",
+    "CSI Tool": f"type,role,{RADIO},real_time_set,real_timestamp,len,CSI_DATA",
+}
+
+
+@cache
+def heard(activity, seconds=20):
+    """One batch of simulated frames, as narrow as an ESP32's."""
+    return next(joined(simulate([(activity, seconds)], bins=64)))
+
+
+def line(values, stamp=0, header=HEADERS["esp-csi"], **fields):
+    texts = list(map(str, values))
+    given = {
+        "type": "CSI_DATA",
+        "role": "STA",
+        "mac": "0A:0b:0c:0d:0e:0f",
+        "rssi": -61,
+        "channel": 6,
+        "local_timestamp": stamp,
+        "real_timestamp": 1.5,
+        "len": len(texts),
+        "data": f'"[{",".join(texts)}]"',
+        "CSI_DATA": f"[{' '.join(texts)} ]",
+    }
+    return ",".join(str((given | fields).get(name, 0)) for name in header.split(",")) + "\n"
+
+
+def log(frames, firmware="esp-csi"):
+    header = HEADERS[firmware]
+    return header + "\n" + "".join(line(row, 10_000 * n, header) for n, row in enumerate(buffers(frames)))
+
+
+def ruview_recording(frames, stamp=lambda time: time):
+    records = [{"timestamp": stamp(frames.time[0]), "node_id": 1, "type": "vitals"}]
+    for time, row in zip(frames.time, buffers(frames), strict=True):
+        records.append({"timestamp": stamp(time), "node_id": 2, "rssi": 1, "iq_hex": row.tobytes().hex()})
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def espectre(frames, **arrays):
+    np.savez(file := io.BytesIO(), csi_data=buffers(frames), duration_ms=len(frames) * 10.0, **arrays)
+    return file.getvalue()
+
+
+def samples():
+    frames = noise(3)
+    logs = [log(frames, firmware) for firmware in HEADERS]
+    return [*logs, BOOT_TEXT + serial_lines(frames).decode(), ruview_recording(frames)]
