@@ -2,11 +2,18 @@
 
 import io
 import json
+import os
+import select
+import socket
+import tty
+from contextlib import nullcontext, suppress
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from csi_sense.capture.frames import joined
+from csi_sense.demo.stage import free_port
 from csi_sense.simulation import simulate
 from csi_sense.simulation.esp32 import buffers, serial_lines
 from support.captures import noise
@@ -68,3 +75,52 @@ def samples():
     frames = noise(3)
     logs = [log(frames, firmware) for firmware in HEADERS]
     return [*logs, BOOT_TEXT + serial_lines(frames).decode(), ruview_recording(frames)]
+
+
+class Board:
+    """A pseudo-terminal behind a link, as udev makes one. It prints only while somebody reads."""
+
+    def __init__(self, folder):
+        self.port, self._ends = str(folder / "ttyUSB0"), ()
+
+    def plug_in(self):
+        self._ends = self._master, terminal = os.openpty()
+        tty.setraw(terminal)
+        os.set_blocking(self._master, False)
+        Path(self.port).symlink_to(os.ttyname(terminal))
+        return self
+
+    def unplug(self):
+        Path(self.port).unlink(missing_ok=True)
+        ends, self._ends = self._ends, ()
+        for end in ends:
+            os.close(end)
+
+    def print(self, data):
+        while data and self._ends and select.select([], [self._master], [], 1)[1]:
+            data = data[os.write(self._master, data) :]
+
+
+class Bridge:
+    """A board behind a serial-to-TCP bridge on loopback."""
+
+    def __init__(self, folder=None):
+        self._number, self._server, self._client = free_port(socket.SOCK_STREAM), None, None
+        self.port = f"socket://127.0.0.1:{self._number}"
+
+    def plug_in(self):
+        self._server = socket.create_server(("127.0.0.1", self._number))
+        return self
+
+    def unplug(self):
+        for end in filter(None, (self._server, self._client)):
+            end.close()
+        self._server = self._client = None
+
+    def print(self, data):
+        if self._server and select.select([self._server], [], [], 0)[0]:
+            with self._client or nullcontext():
+                self._client = self._server.accept()[0]
+        with suppress(ConnectionError):
+            if self._client:
+                self._client.sendall(data)

@@ -10,6 +10,8 @@ WRAP = 2**32
 OUT_OF_ORDER_S = 0.25
 RESTART_GAP_S = 6.0
 """More than the pipeline bridges, since a restarted radio has another gain and shape."""
+MOST_DRIFT = 1e-3
+LONGEST_DELAY_S = 1.0
 
 
 class RadioClock:
@@ -30,3 +32,19 @@ class RadioClock:
         microseconds = self._microseconds + steps.cumsum()
         self._last_stamp, self._microseconds = int(counts[-1]), int(microseconds[-1])
         return np.asarray(np.maximum(microseconds, 0) / 1e6)
+
+
+class ClockOffset:
+    """What to add to a radio's time to get this machine's. The frame that was delayed least tells it best."""
+
+    def __init__(self) -> None:
+        self._offset_s = self._radio_s = 0.0
+
+    def update(self, radio_s: float, arrived_by: float) -> float:
+        """From the newest frame."""
+        at_most_s = arrived_by - radio_s
+        drifted_s = self._offset_s + MOST_DRIFT * abs(radio_s - self._radio_s)
+        a_clock_stepped = at_most_s > drifted_s + LONGEST_DELAY_S
+        self._offset_s = at_most_s if a_clock_stepped else min(at_most_s, drifted_s)
+        self._radio_s = radio_s
+        return self._offset_s

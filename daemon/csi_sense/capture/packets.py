@@ -49,9 +49,16 @@ def why_no_csi(link_type: int) -> str:
 
 def find_frames(packets: Packets, tally: Tally) -> list[Frames]:
     """The CSI frames in arrival order, as copies. Every other packet is counted by reason."""
+    parts, skipped = sort_packets(packets)
+    for reason, places in skipped.items():
+        tally.skip(reason, len(places))
+    return counted(parts, tally)
+
+
+def sort_packets(packets: Packets) -> tuple[list[Placed], dict[str, NDArray[np.intp]]]:
+    """The frames, kind by kind, and the places of the other packets by reason."""
     if len(packets.buffer) < UDP_HEADER_BYTES:
-        tally.skip(OTHER_TRAFFIC, len(packets.start))
-        return []
+        return [], {OTHER_TRAFFIC: np.arange(len(packets.start))}
     start, size, is_udp, to_us = _payloads(packets)
     whole = start + size <= packets.start + packets.size
     places = np.flatnonzero(is_udp & whole)
@@ -63,14 +70,18 @@ def find_frames(packets: Packets, tally: Tally) -> list[Frames]:
             alike = places[rows]
             decoded = decode(packets.buffer, start[alike], payload_bytes, packets.time[alike])
             parts += [(alike[among], frames) for among, frames in decoded]
-    if sum(len(used) for used, _ in parts) < len(start):
-        left = np.ones(len(start), bool)
-        for used, _ in parts:
-            left[used] = False
-        tally.skip(TRUNCATED, (to_us & ~whole).sum())
-        tally.skip(MALFORMED, (left & to_us & whole).sum())
-        tally.skip(OTHER_TRAFFIC, (left & ~to_us).sum())
-    return counted(parts, tally)
+    if sum(len(used) for used, _ in parts) == len(start):
+        return parts, {}
+    left = np.ones(len(start), bool)
+    for used, _ in parts:
+        left[used] = False
+    meant_as_csi = to_us & ~ruview.is_other_report(packets.buffer, start)
+    reasons = {
+        TRUNCATED: meant_as_csi & ~whole,
+        MALFORMED: meant_as_csi & whole & left,
+        OTHER_TRAFFIC: ~meant_as_csi & left,
+    }
+    return parts, {reason: np.flatnonzero(rows) for reason, rows in reasons.items()}
 
 
 def _payloads(

@@ -19,10 +19,10 @@ UNKNOWN_LAYOUT = "unknown layout"
 _EXPLANATIONS = {
     IN_ERROR: "the radio received them all in error; move it nearer the sender",
     UNKNOWN_LAYOUT: "its records have a layout of subcarriers that is not known",
-    DAMAGED_LINE: "its CSI_DATA lines are cut, or lack the columns of esp-csi or ESP32-CSI-Tool",
+    DAMAGED_LINE: "its lines are cut or garbled, or lack the columns of esp-csi or ESP32-CSI-Tool",
     TRUNCATED: "its CSI packets are cut short by the snap length; capture again with tcpdump -s 0",
     MALFORMED: "its packets are not CSI of a known layout, at 20, 40 or 80 MHz",
-    OTHER_ADDRESS: "its datagrams come from another address than the receiver's `from`",
+    OTHER_ADDRESS: "its datagrams come from another address than `from` names",
     RAW_WIFI: "it holds raw Wi-Fi frames, not CSI; capture on wlan0, not on mon0",
     OTHER_TRAFFIC: "it holds only other traffic; capture with tcpdump -i wlan0 dst port 5500",
     OTHER_TEXT: "no line is CSI; check the board's firmware and baud rate",

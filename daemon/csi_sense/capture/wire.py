@@ -20,10 +20,10 @@ class _Batch(msgspec.Struct, array_like=True):
     sample_type: str
 
 
-_decode_head = msgspec.json.Decoder(tuple[dict[str, Any], list[_Batch]]).decode
+_decode_head = msgspec.json.Decoder(tuple[Any, list[_Batch]]).decode
 
 
-def pack(note: dict[str, Any], batches: Sequence[Frames]) -> bytes:
+def pack(note: object, batches: Sequence[Frames]) -> bytes:
     shapes = [_Batch(len(frames), frames.grid, frames.samples.dtype.str) for frames in batches]
     head = msgspec.json.encode([note, shapes], enc_hook=np.generic.item)
     parts: list[bytes | memoryview] = [len(head).to_bytes(LENGTH_BYTES), head, _padding(len(head))]
@@ -37,8 +37,8 @@ def _padding(size: int) -> bytes:
     return bytes(-size % ALIGNMENT)
 
 
-def unpack(message: memoryview) -> tuple[dict[str, Any], list[Frames]]:
-    """The frames are views of the message."""
+def unpack(message: memoryview) -> tuple[Any, list[Frames]]:
+    """The note is plain data, and the frames are views of the message."""
     at = LENGTH_BYTES + int.from_bytes(message[:LENGTH_BYTES])
     note, shapes = _decode_head(message[LENGTH_BYTES:at])
 

@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator
 
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.sockets import listen_for
+from csi_sense.capture.listening import listen_for
+from csi_sense.capture.sources import Interface, Udp
 from csi_sense.capture.tally import Tally
 from csi_sense.config.keys import Config
 from csi_sense.config.rooms import own_radio
@@ -27,7 +28,8 @@ def from_source(config: Config) -> Listen:
         end = time.time() + seconds
         with explained(f"cannot listen on {config.listen or config.interface}"):
             try:
-                heard = listen_for(seconds, config.interface, config.listen and config.listen[:2], Tally())
+                source = Udp(*config.listen[:2]) if config.listen else Interface(config.interface)
+                heard = listen_for(seconds, source, Tally())
             except OSError as error:
                 if error.errno not in (errno.ENETDOWN, errno.ENODEV):
                     raise

@@ -15,18 +15,21 @@ import msgspec
 import zmq
 
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.sockets import open_socket
+from csi_sense.capture.sockets import PacketSocket
 from csi_sense.capture.sources import CaptureFile, Interface, Source, Udp
+from csi_sense.capture.tally import OTHER_TRAFFIC, Tally
 from csi_sense.capture.wire import unpack
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.addresses import CAPTURE, address
 from csi_sense.ipc.children import start_child, stop_child
-from csi_sense.service.capture_process import HEARTBEAT_S, QUEUED_BATCHES, socket_arguments
+from csi_sense.service.capture_process import HEARTBEAT_S, QUEUED_BATCHES, Note, Report
 
 log = logging.getLogger(__name__)
 
 HUNG_AFTER_S = 4 * HEARTBEAT_S
 RESTART_PAUSE_S = 2.0
+USELESS_IN_A_ROW = 200
+"""So many packets or lines without a frame are more than a board prints when it starts."""
 
 
 @dataclass
@@ -39,6 +42,8 @@ class ReceiverState:
     skipped_before: Counter[str] = field(default_factory=Counter)
     """By earlier capture processes."""
     skipped_now: dict[str, int] = field(default_factory=dict)
+    _skipped_at_last_frame: Counter[str] = field(default_factory=Counter)
+    _received_at_last_report: int = 0
 
     @property
     def skipped(self) -> Counter[str]:
@@ -47,6 +52,26 @@ class ReceiverState:
     @property
     def silent_s(self) -> float:
         return time.monotonic() - self.last_frame
+
+    def note(self, report: Report) -> None:
+        self.skipped_now = report.skipped
+        if report.new_drops:
+            self.dropped += report.new_drops
+            log.warning("Overloaded: %d packets were dropped", report.new_drops)
+        cause = report.problem or self._why_all_is_skipped()
+        problem = cause and f"cannot receive on {self.source}: {cause}"
+        if problem != self.problem:
+            self.problem = problem
+            log.warning("%s", f"Waiting: {problem}" if problem else f"Receiving on {self.source} again")
+
+    def _why_all_is_skipped(self) -> str | None:
+        """Such as a wrong baud rate, or a board whose address has changed."""
+        if self.received > self._received_at_last_report:
+            self._received_at_last_report, self._skipped_at_last_frame = self.received, self.skipped
+            return None
+        lately = self.skipped - self._skipped_at_last_frame
+        del lately[OTHER_TRAFFIC]
+        return Tally(skipped=lately).why_no_frames() if lately.total() >= USELESS_IN_A_ROW else None
 
 
 class Delivery(NamedTuple):
@@ -60,7 +85,7 @@ def _refuse_what_cannot_work(source: Source) -> None:
     if not isinstance(source, Interface | Udp):
         return
     try:
-        open_socket(*socket_arguments(source)).close()
+        PacketSocket(source).close()
     except OSError as error:
         if error.errno == errno.EPERM and isinstance(source, Interface):
             raise CsiSenseError(
@@ -82,29 +107,27 @@ class CaptureSupervisor:
         self.socket = context.socket(zmq.PULL)
         self.socket.rcvhwm = QUEUED_BATCHES
         self.socket.bind(inlet := address(sockets, CAPTURE))
-        self._order = {"daemon": inlet, "sources": msgspec.to_builtins(sources)}
+        self._order = {"daemon": inlet, "sources": msgspec.to_builtins(list(sources.values()))}
         self._start()
 
     def receive(self) -> list[Delivery]:
         """Call it when the socket is readable."""
-        note, batches = unpack(self.socket.recv(copy=False).buffer)
-        state = self.receivers[note["receiver"]]
-        self._heard, state.skipped_now, self.ended = time.monotonic(), note["skipped"], "ended" in note
-        if dropped := note.get("dropped"):
-            state.dropped += dropped
-            log.warning("Overloaded: %d packets were dropped", dropped)
-        if self.ended and "problem" in note:
-            raise CsiSenseError(note["problem"])
-        problem = f"cannot receive on {state.source}: {note['problem']}" if "problem" in note else None
-        if problem != state.problem:
-            state.problem = problem
-            log.warning("%s", f"Waiting: {problem}" if problem else f"Receiving on {state.source} again")
-        if not batches:
-            return []
-        delivery = Delivery(note["receiver"], batches, state.received)
-        state.received += sum(map(len, batches))
-        state.last_frame = self._heard
-        return [delivery]
+        plain, batches = unpack(self.socket.recv(copy=False).buffer)
+        note, names = msgspec.convert(plain, Note), list(self.receivers)
+        self._heard, self.ended = time.monotonic(), note.ended
+        deliveries: dict[int, Delivery] = {}
+        for frames, shares in zip(batches, note.shares, strict=True):
+            for number, first, end in shares:
+                state = self.receivers[names[number]]
+                delivery = deliveries.setdefault(number, Delivery(names[number], [], state.received))
+                delivery.batches.append(frames if len(shares) == 1 else frames[first:end])
+                state.received += end - first
+                state.last_frame = self._heard
+        for state, report in zip(self.receivers.values(), note.reports, strict=False):
+            if self.ended and report.problem:
+                raise CsiSenseError(report.problem)
+            state.note(report)
+        return list(deliveries.values())
 
     def attend(self) -> None:
         now, died = time.monotonic(), self.process.poll() is not None

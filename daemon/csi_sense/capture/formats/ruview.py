@@ -11,19 +11,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense.capture.formats import esp32
-from csi_sense.capture.formats.records import Bytes, Offsets, counted, fields_at, kinds_of, layout_of, rows_at
+from csi_sense.capture.formats.records import (
+    Bytes,
+    Offsets,
+    counted,
+    fields_at,
+    kinds_of,
+    layout_of,
+    numbers_at,
+    rows_at,
+)
 from csi_sense.capture.frames import Frames, Placed
 from csi_sense.capture.grids import channel_at
 from csi_sense.capture.tally import DAMAGED_LINE, OTHER_TRAFFIC, UNKNOWN_LAYOUT, Tally
 
 MAGIC = b"\x01\x00\x11\xc5"
-FAMILY = MAGIC[2:]
-"""The other reports on the same port, such as vital signs, differ in the first two bytes."""
 HEADER = layout_of(
     20, magic=(0, "S4"), node=(4, "u1"), antennas=(5, "u1"), pairs=(6, "<u2"), mhz=(8, "<u4"), rssi=(16, "i1")
 )
 FIRST_NODE = 0x02_52_56_00_00_00
 """A node's number is added to this, to stand in for the sender's address."""
+
+
+def is_other_report(buffer: Bytes, start: Offsets) -> NDArray[np.bool_]:
+    """Vital signs and the like come to the same port, and differ in the magic's first two bytes."""
+    magic = numbers_at(buffer, start, "<u4") ^ int.from_bytes(MAGIC, "little")
+    return np.asarray((magic > 0) & (magic < 2**16))
 
 
 def decode(buffer: Bytes, start: Offsets, size: int, time: NDArray[np.float64]) -> Iterator[Placed]:
