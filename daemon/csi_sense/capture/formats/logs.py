@@ -69,6 +69,6 @@ def read(stream: Stream) -> Iterator[Frames]:
 def _what_it_is(beginning: bytes) -> str:
     if not re.fullmatch(rb"[\s\x1b!-~]+", beginning):
         return FORMATS_READ
-    if re.search(rb" IP .* UDP", beginning):
+    if re.search(rb"\d IP ", beginning):
         return "this is text, not a capture; save packets with tcpdump -w FILE, not with > FILE"
     return "this is text without an ESP32's CSI_DATA lines; for a table of numbers, use `csi-sense import`"
