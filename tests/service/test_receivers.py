@@ -11,14 +11,15 @@ from pathlib import Path
 import psutil
 
 from csi_sense.capture.files import read_capture
-from csi_sense.capture.frames import first_seconds
+from csi_sense.capture.frames import first_seconds, joined
 from csi_sense.capture.playback import paced, sent_as_udp
+from csi_sense.capture.recordings import find_recordings
 from csi_sense.capture.writer import datagrams
 from csi_sense.demo.stage import free_port
 from csi_sense.simulation.esp32 import ruview_datagrams, serial_lines
 from support import boards
 from support.boards import BOOT_TEXT, Board, Bridge
-from support.processes import wait_for
+from support.processes import cli, refusal, wait_for
 
 
 class Node:
@@ -172,3 +173,33 @@ def test_of_real_recordings_only_the_walk_is_motion_at_the_broker(
     motion = {name: set(heard.payloads(f"csi-sense/{name}/motion")) - {"None"} for name in receivers}
     assert ("ON" in motion["hall"], motion["den"], motion["log"]) == (True, {"OFF"}, {"OFF"})
     assert daemon.status("log")["health"]["frames_received"] == 300
+
+
+def test_record_takes_one_rooms_links_with_a_file_for_each_receiver(start_daemon, tmp_path):
+    pi, board = Node(datagrams), Node(ruview_datagrams)
+    walk, rooms = (
+        boards.heard("walking"),
+        {"hall": {"links": ["pi/00:00:00:00:00:07"]}, "den": {"links": ["pi", "board"]}},
+    )
+    daemon = start_daemon(settings={**home({"pi": pi, "board": board}), "rooms": rooms})
+    pi.plug_in()
+    board.plug_in()
+
+    def two_senders():
+        for frames in paced([walk], step_s=0.02):
+            pi.send(frames.renamed(lambda _: 7))
+            yield pi.send(frames), board.send(frames)
+
+    words = ["record", "walking", "--to", tmp_path, "--seconds", 1, "--real-addresses", *daemon.options]
+    assert "name one with --room: hall, den" in refusal(*words)
+    with playing(two_senders()):
+        paths = cli(*words, "--room", "Den").stdout.split()
+    recordings = find_recordings(tmp_path)
+    assert sorted(paths) == [str(each.path) for each in recordings]
+    assert [each.notes() for each in recordings] == [
+        {"room": "den", "receiver": name} for name in ("board", "pi")
+    ]
+    assert [set(next(joined(each.frames())).sender) for each in recordings] == [
+        {0x025256000001},
+        {walk.sender[0]},
+    ]

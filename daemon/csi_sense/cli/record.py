@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from csi_sense.capture.frames import Frames
 from csi_sense.config.keys import load_config
 from csi_sense.errors import CsiSenseError, explained
-from csi_sense.export.recorder import Recorder
+from csi_sense.export.recorder import Recorder, recorders_for
 from csi_sense.ipc.client import Client
 from csi_sense.ipc.identity import Identity
-from csi_sense.ipc.tap import Tap, record
+from csi_sense.ipc.tap import Heard, Tap, record_links
 from csi_sense.names import parse_label, parse_number
 from csi_sense.pipeline.settings import LinkChoice
 from csi_sense.terminal import ConfigOption, StateDirOption, say, show_seconds
@@ -30,7 +30,7 @@ def command(
     ),
     seconds: Annotated[float, typer.Option(help="Ctrl-C ends it sooner, keeping what there is.")] = 30,
     delay: Annotated[float, typer.Option(help="Seconds to get into place first.")] = 0,
-    room: Annotated[str | None, typer.Option(help="Noted beside the capture.")] = None,
+    room: Annotated[str | None, typer.Option(help="Picks one of several rooms, and is noted.")] = None,
     person: Annotated[str | None, typer.Option(help="Noted beside the capture.")] = None,
     note: Annotated[
         list[str] | None, typer.Option(metavar="KEY=TEXT", help="Anything else; repeatable.")
@@ -41,29 +41,28 @@ def command(
     config: ConfigOption = None,
     state_dir: StateDirOption = None,
 ) -> None:
-    """Save what the running daemon hears, for `calibrate --from` and for training. Prints the file's path."""
+    """Save what the running daemon hears, for `calibrate --from` and for training. Prints each path."""
     folder, notes = folder / parse_label(label), _notes({"room": room, "person": person}, note or [])
     with explained("--seconds"):
         parse_number(str(seconds), 1, LONGEST_S)
     with explained("--delay"):
         parse_number(str(delay), 0, LONGEST_S)
     settings = load_config(config, state_dir)
-    client = Client(settings.sockets)
+    has_rooms = len(settings.all_rooms) > 1
+    # With one room, --room is only a note, and may be any text.
+    recorded = settings.room((room or os.environ.get("CSI_SENSE_ROOM")) if has_rooms else None)
+    links = recorded.links if has_rooms else [LinkChoice(receiver) for receiver in recorded.receivers]
+    notes |= {"room": recorded.name} if has_rooms else {}
+    client = Client(settings.sockets, recorded.name if has_rooms else None)
     client.status()  # Says so now if there is no daemon.
     _count_down(delay)
     say(f"Recording {seconds:g} s of '{folder.name}'.")
     with Tap(client.sockets, decisions=False) as tap:
-        batches: Iterable[Frames] = record(
-            tap,
-            client,
-            seconds,
-            lambda done: show_seconds(done, seconds),
-            LinkChoice(settings.room().receivers[0]),
-        )
+        heard = record_links(tap, client, seconds, lambda done: show_seconds(done, seconds), links)
         if not real_addresses:
             alias = Identity.establish(settings.state_dir).alias
-            batches = (frames.renamed(alias) for frames in batches)
-        _save(batches, Recorder(folder, notes))
+            heard = (Heard(receiver, frames.renamed(alias)) for receiver, frames in heard)
+        _save(heard, recorders_for(recorded.receivers, folder, notes))
         if tap.lost:
             say(f"{tap.lost:,} frames are missing, because writing fell behind.")
 
@@ -84,16 +83,19 @@ def _count_down(delay_s: float) -> None:
     show_seconds(0, 0)
 
 
-def _save(batches: Iterable[Frames], recorder: Recorder) -> None:
+def _save(heard: Iterable[Heard], recorders: Mapping[str, Recorder]) -> None:
     try:
-        for frames in batches:
-            recorder.add(frames)
+        for receiver, frames in heard:
+            recorders[receiver].add(frames)
+        for receiver in (name for name, recorder in recorders.items() if not recorder.path):
+            say(f"Nothing came from {receiver}.")
     except KeyboardInterrupt:
-        if not recorder.path:
+        if not any(recorder.path for recorder in recorders.values()):
             raise
     finally:
         show_seconds(0, 0)
-        recorder.close()
-        if recorder.path:
-            say(f"Saved {recorder.clock.seconds:.1f} s.")
-            typer.echo(typer.format_filename(recorder.path))
+        for recorder in recorders.values():
+            recorder.close()
+            if recorder.path:
+                say(f"Saved {recorder.clock.seconds:.1f} s.")
+                typer.echo(typer.format_filename(recorder.path))

@@ -1,1 +1,1 @@
-"""Frames on their way out: as a summary, a picture, arrays or a recording."""
+"""Frames on their way out: as a summary, a picture, arrays, a recording or a capture."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,10 +20,12 @@ KEPT_FREE_BYTES = 200 * 2**20
 class Recorder:
     """Whatever ends the recording, the frames so far stay. Without any, no file is made."""
 
-    def __init__(self, folder: Path, notes: Mapping[str, str]) -> None:
+    def __init__(self, folder: Path, notes: Mapping[str, str], suffix: str = "") -> None:
+        """The file is named by the time, and then `suffix`."""
         self.path: Path | None = None
         self.clock = SignalClock()
         self._folder, self._notes = folder, notes
+        self._name = time.strftime("%Y%m%d-%H%M%S") + suffix
         self._file: BinaryIO | None = None
 
     def add(self, frames: Frames) -> None:
@@ -41,8 +43,7 @@ class Recorder:
             self._file.close()
 
     def _begin(self) -> BinaryIO:
-        stamp = time.strftime("%Y%m%d-%H%M%S")
-        names = itertools.chain([stamp], (f"{stamp}-{number}" for number in itertools.count(1)))
+        names = itertools.chain([self._name], (f"{self._name}-{number}" for number in itertools.count(1)))
         paths = (self._folder / f"{name}.pcap" for name in names)
         path = next(path for path in paths if not (path.exists() or notes_path(path).exists()))
         write_notes(path, self._notes)
@@ -50,3 +51,10 @@ class Recorder:
         file.write(FILE_HEADER)
         self.path = path
         return file
+
+
+def recorders_for(receivers: Sequence[str], folder: Path, notes: Mapping[str, str]) -> dict[str, Recorder]:
+    """Each receiver gets its own file, since two may hear one sender."""
+    if len(receivers) == 1:
+        return {receivers[0]: Recorder(folder, notes)}
+    return {name: Recorder(folder, {**notes, "receiver": name}, f"-{name}") for name in receivers}

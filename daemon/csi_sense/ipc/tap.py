@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import msgspec
+import numpy as np
 import zmq
 
-from csi_sense.capture.frames import Frames, SignalClock, first_seconds
+from csi_sense.capture.frames import Frames, SignalClock
 from csi_sense.capture.wire import pack, unpack
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.addresses import TAP, address
@@ -108,19 +109,27 @@ def record(
     tap: Tap, client: Client, seconds: float, progress: Callable[[float], object], link: LinkChoice
 ) -> Iterator[Frames]:
     """The next so many seconds of signal. If it stops, or only trickles, the error says why."""
+    return (frames for _, frames in record_links(tap, client, seconds, progress, [link]))
 
-    def heard() -> Iterator[Frames]:
-        clock, counted_s = SignalClock(), 0.0
-        deadline = time.monotonic() + PATIENCE_S
-        while (left_s := deadline - time.monotonic()) > 0:
-            if isinstance(message := tap.get(left_s), Heard) and message.receiver == link.receiver:
-                frames = chosen(message.frames, link)
-                clock.advance(frames)
-                progress(clock.seconds)
-                if len(frames):
-                    yield frames
-                if clock.seconds > counted_s + 0.5:
-                    counted_s, deadline = clock.seconds, time.monotonic() + PATIENCE_S
-        raise CsiSenseError(client.status().why_no_signal())
 
-    return first_seconds(heard(), seconds)
+def record_links(
+    tap: Tap, client: Client, seconds: float, progress: Callable[[float], object], links: Sequence[LinkChoice]
+) -> Iterator[Heard]:
+    """Like `record`, until one of the links' receivers has given that much."""
+    clocks, counted_s = {link.receiver: SignalClock() for link in links}, 0.0
+    deadline = time.monotonic() + PATIENCE_S
+    while (left_s := deadline - time.monotonic()) > 0:
+        if not isinstance(message := tap.get(left_s), Heard) or message.receiver not in clocks:
+            continue
+        receiver, frames = message
+        senders = [chosen(frames, link).sender for link in links if link.receiver == receiver]
+        frames = frames[np.isin(frames.sender, np.concatenate(senders))]
+        counts = clocks[receiver].advance(frames)
+        progress(done_s := max(clock.seconds for clock in clocks.values()))
+        if len(frames):
+            yield Heard(receiver, frames[: int(np.searchsorted(counts, seconds)) + 1])
+        if done_s >= seconds:
+            return
+        if done_s > counted_s + 0.5:
+            counted_s, deadline = done_s, time.monotonic() + PATIENCE_S
+    raise CsiSenseError(client.status().why_no_signal())
