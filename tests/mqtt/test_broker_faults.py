@@ -1,4 +1,5 @@
 import socket
+import ssl
 import subprocess
 
 import pytest
@@ -83,6 +84,32 @@ def test_tls_checks_the_brokers_certificate_and_shows_ours(start_daemon, start_b
         settings={"mqtt.broker": url, "mqtt.ca_file": cert, "mqtt.cert_file": cert, "mqtt.key_file": key}
     )
     broker.watch().wait(f"{TOPICS}/availability", "online")
+
+
+def test_a_home_made_authority_works_under_python_3_13s_strict_checks(start_broker, tmp_path, monkeypatch):
+    def openssl(words):
+        subprocess.run(["openssl", *words.split()], cwd=tmp_path, check=True, capture_output=True)
+
+    def strict_context(default=ssl.create_default_context, **options):
+        context = default(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict_context)
+    for authority in ("ca", "stranger"):
+        openssl(f"req -x509 -newkey ed25519 -nodes -subj /CN=ca -keyout {authority}.key -out {authority}.pem")
+    openssl("req -newkey ed25519 -nodes -subj /CN=localhost -keyout key.pem -out request.pem")
+    openssl("x509 -req -in request.pem -CA ca.pem -CAkey ca.key -CAcreateserial -out cert.pem")
+    port, ours = free_port(), tmp_path / "ca.pem"
+    start_broker(
+        settings=f"listener {port} 127.0.0.1\ncertfile {tmp_path}/cert.pem\nkeyfile {tmp_path}/key.pem"
+    )
+
+    check_broker(mqtt(broker=f"mqtts://localhost:{port}", ca_file=ours))
+    with pytest.raises(CsiSenseError, match=r"not trusted.*see mqtt\.ca_file"):
+        check_broker(mqtt(broker=f"mqtts://localhost:{port}", ca_file=tmp_path / "stranger.pem"))
+    with pytest.raises(CsiSenseError, match="a name that the certificate has"):
+        check_broker(mqtt(broker=f"mqtts://127.0.0.1:{port}", ca_file=ours))
 
 
 def test_a_port_that_speaks_something_else_is_reported_and_tried_again(start_daemon):

@@ -25,6 +25,13 @@ GOODBYE_S = 2.0
 CHECK_S = 10.0
 LARGEST_COMMAND_BYTES = 1024
 BAD_LOGIN = ("Not authorized", "Bad user name or password")
+CERTIFICATE_ADVICE = {
+    9: "check this machine's clock",
+    10: "renew it, or check this machine's clock",
+    62: "mqtt.broker must use a name that the certificate has",
+    64: "mqtt.broker must use a name that the certificate has",
+}
+"""By OpenSSL's code, where the authority is not at fault."""
 
 
 class _Client(Client):
@@ -105,9 +112,8 @@ class Connection:
     def _on_connect_fail(self, *_: Any) -> None:
         match sys.exception():
             case ssl.SSLCertVerificationError() as error:
-                self._fail(
-                    f"has a certificate that is not trusted ({error.verify_message}); see mqtt.ca_file"
-                )
+                advice = CERTIFICATE_ADVICE.get(error.verify_code, "see mqtt.ca_file")
+                self._fail(f"has a certificate that is not trusted ({error.verify_message}); {advice}")
             case ssl.SSLError() as error:
                 self._fail(f"does not complete TLS ({error.reason})")
             case OSError() as error:
@@ -156,6 +162,8 @@ def _log_in(client: Client, settings: Mqtt, password: str | None) -> None:
 def _tls_context(settings: Mqtt) -> ssl.SSLContext:
     with explained(f"mqtt.ca_file: {settings.ca_file}"):
         context = ssl.create_default_context(cafile=settings.ca_file)
+    # Python 3.13 refuses the authority that a plain `openssl req -x509` makes. Chain and name stay checked.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if settings.cert_file:
         with explained("mqtt.cert_file and mqtt.key_file"):
             context.load_cert_chain(settings.cert_file, settings.key_file, password="")
