@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from csi_sense.errors import CsiSenseError
-from csi_sense.radio import board, driver, network
+from csi_sense.radio import board, country, driver, network
 from csi_sense.radio.host import Host
 
 NEXMON_FILE = "/usr/lib/firmware/nexmon/brcmfmac43455-sdio.bin"
@@ -13,18 +13,20 @@ MAX_FIRMWARE_BYTES = 4 * 2**20
 PI_FIRMWARE_VERSION = "7.45.189"
 UNMANAGED_FILE = "/etc/NetworkManager/conf.d/csi-sense.conf"
 WATCH_UNIT = "csi-sense-radio-watch.service"
+MANAGER_WAIT_S = 30.0
 
 
 def check(host: Host, interface: str) -> Iterator[str]:
     """Whether this Pi is worth building Nexmon on."""
     yield f"Board: {board.check_board(host)}"
-    yield f"System: {board.check_system(host)}"
+    yield f"System: {board.check_system(host)}, {board.check_userland(host)}"
     if board.uses_patched_driver(host):
         yield f"Kernel: {board.kernel(host)}; follow {board.UPSTREAM}, which also replaces the driver"
     else:
         yield f"Kernel: {board.kernel(host)}; follow {board.UPSTREAM}/discussions/395, written for 6.12"
     network.require_other_link(host, interface)
     yield f"Network: nothing depends on {interface} alone"
+    yield f"Wi-Fi country: {country.current(host) or 'not set; `csi-sense setup` will ask'}"
     yield f"Firmware: {driver.running_firmware(host) or 'unknown (the kernel log does not say)'}"
 
 
@@ -66,7 +68,7 @@ def release(host: Host, interface: str) -> Iterator[str]:
         host.write(UNMANAGED_FILE, rule.encode())
     if _network_manager_runs(host):
         host.run("nmcli", "general", "reload", "conf")
-        if driver.has_interface(host, interface):
+        if _network_manager_knows(host, interface):
             host.run("nmcli", "device", "set", interface, "managed", "no")
         yield f"NetworkManager leaves {interface} alone."
     else:
@@ -97,6 +99,10 @@ def restore(host: Host, interface: str) -> Iterator[str]:
     if _network_manager_runs(host):
         host.run("nmcli", "general", "reload", "conf")
         host.run("nmcli", "radio", "wifi", "on")
+        if not host.wait_until(lambda: _network_manager_knows(host, interface), MANAGER_WAIT_S):
+            raise CsiSenseError(
+                f"stock firmware is back, but NetworkManager has not seen {interface}: reboot"
+            )
         host.run("nmcli", "device", "set", interface, "managed", "yes")
     yield "Stock Wi-Fi is back. To sense again: sudo csi-sense-firmware activate"
 
@@ -132,3 +138,8 @@ def _runs_nexmon(host: Host) -> bool:
 
 def _network_manager_runs(host: Host) -> bool:
     return host.ask("nmcli", "-t", "-f", "RUNNING", "general").strip() == "running"
+
+
+def _network_manager_knows(host: Host, interface: str) -> bool:
+    """It learns of an interface some time after the driver has made it."""
+    return interface in host.ask("nmcli", "-t", "-f", "DEVICE", "device").split()

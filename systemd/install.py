@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from csi_sense.errors import CsiSenseError
-from csi_sense.radio import driver
+from csi_sense.radio import board, driver
 from csi_sense.radio.host import Host
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -35,6 +35,7 @@ def install(host: Host) -> str:
         raise CsiSenseError(
             "this machine does not run systemd: use `pip install .` and `csi-sense run` instead"
         )
+    board.check_userland(host)
     upgrading = host.path(CURRENT).exists()
     _install_packages(host)
     environment = _build_environment(host)
@@ -94,6 +95,8 @@ def _install_packages(host: Host) -> None:
     ]
     if not importlib.util.find_spec("ensurepip"):
         missing.append("python3-venv")
+    if board.userland(host) == "armhf":
+        missing.append("libopenblas0-pthread")  # The 32-bit NumPy does not bring its own.
     if missing:
         host.run("apt-get", "update", timeout_s=DOWNLOAD_TIMEOUT_S)
         host.run("apt-get", "install", "--yes", *missing, timeout_s=DOWNLOAD_TIMEOUT_S)
@@ -118,6 +121,9 @@ def _build_environment(host: Host) -> Path:
                 f"{copy}[dashboard,demo,plot]",
                 timeout_s=DOWNLOAD_TIMEOUT_S,
             )
+            # Wheels can install and still not run, for want of a library or an instruction.
+            python = str(host.path(environment) / "bin/python")
+            host.run(python, "-I", "-m", "csi_sense.doctor.timing", timeout_s=300)
         except BaseException:
             host.remove(environment)
             raise

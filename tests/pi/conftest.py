@@ -1,7 +1,7 @@
 import os
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -11,9 +11,11 @@ from csi_sense.config.keys import load_config
 from csi_sense.demo.stage import free_port
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.client import Client
-from csi_sense.radio.traffic import ping
+from csi_sense.radio.pings import Pings
 from pi.air import Air
+from pi.boards import Board
 from pi.standin import Pi
+from support import namespaces
 from support.processes import BIN, wait_for
 
 
@@ -62,14 +64,29 @@ def configure(pi, air, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def may_ping():
     try:
-        ping("127.0.0.1", 1, 0)
+        Pings("127.0.0.1", 1).are_answered(0)
     except CsiSenseError as error:
         pytest.skip(str(error))
 
 
 @pytest.fixture
-def service(configure):
-    """Starts the daemon on the stand-in's config, as systemd would."""
+def new_board(request):
+    def new(port=None):
+        board = Board(port)
+        request.addfinalizer(board.stop)
+        return board
+
+    return new
+
+
+@pytest.fixture
+def service(configure, start_daemon_of_config):
+    return start_daemon_of_config
+
+
+@pytest.fixture
+def start_daemon_of_config():
+    """On the file in CSI_SENSE_CONFIG, as systemd would."""
     with ExitStack() as stack:
 
         def start():
@@ -80,3 +97,27 @@ def service(configure):
             return client
 
         yield start
+
+
+@pytest.fixture
+def cable(pi, air):
+    """For a test in its own namespaces: an Ethernet link, and the broadcasts that have left by it."""
+    assert namespaces.INSIDE in os.environ
+    namespaces.run("ip", "link", "add", "eth0", "up", "type", "veth", "peer", "router")
+    namespaces.run("ip", "link", "set", "router", "up")
+    namespaces.run("ip", "address", "add", "192.168.1.20/24", "brd", "+", "dev", "eth0")
+    # Only now does the stand-in name a subnet, so that no other test can broadcast.
+    own = {"family": "inet", "local": "192.168.1.20", "prefixlen": 24, "scope": "global"}
+    pi.set(address=[{"ifname": "eth0", "flags": ["BROADCAST", "LOWER_UP"], "addr_info": [own]}])
+    packets = []
+    with socket.socket(socket.AF_PACKET, socket.SOCK_RAW | socket.SOCK_NONBLOCK) as router:
+        router.bind(("router", 0x0800))
+
+        def count():
+            with suppress(OSError):
+                while True:
+                    packets.append(router.recv(2048))
+            return len(packets)
+
+        air.broadcasts = count
+        yield packets

@@ -10,13 +10,20 @@ from pathlib import Path
 
 from support.processes import BIN
 
-TOOLS = "nexutil ip iw rfkill dmesg modprobe nmcli ss systemctl id update-alternatives".split()  # noqa: SIM905
+TOOLS = (
+    *("nexutil", "ip", "iw", "rfkill", "raspi-config", "dmesg", "modprobe", "nmcli", "ss"),
+    *("systemctl", "journalctl", "id", "uname", "dpkg", "update-alternatives"),
+)
 FIRMWARE_LINK = "/usr/lib/firmware/cypress/cyfmac43455-sdio.bin"
 STOCK_FILE = "/usr/lib/firmware/cypress/cyfmac43455-sdio-standard.bin"
 QUESTIONS = (
     "dmesg",
     "ss ",
     "id ",
+    "uname ",
+    "dpkg ",
+    "journalctl ",
+    "iw reg get",
     "ip -json",
     "update-alternatives --query",
     "nmcli -t",
@@ -55,8 +62,13 @@ class Pi:
             "route": [{"dst": "default", "gateway": "192.168.1.1", "dev": "eth0"}],
             "neighbour": [{"dst": "192.168.1.1", "lladdr": "3c:a6:2f:01:02:00"}],
             "blocked": True,
+            "country": "DE",
             "managed": True,
-            **{key: [] for key in ("active", "faults", "log", "logins", "refused_centres")},
+            "manager_lag_s": 0,
+            "chip": "BCM4345/6",
+            "machine": "aarch64",
+            "userland": "arm64",
+            **{key: [] for key in ("active", "faults", "log", "journal", "logins", "refused_centres")},
         }
         self.write("/state.json", json.dumps(state))
         self.add_firmware(STOCK_FILE, b"7.45.265", priority=50)
@@ -84,6 +96,12 @@ class Pi:
         self.tool(
             "update-alternatives", "--install", FIRMWARE_LINK, Path(FIRMWARE_LINK).name, file, str(priority)
         )
+
+    def become(self, model, chip):
+        """Another board."""
+        self.write("/proc/device-tree/model", f"{model}\0")
+        self.set(chip=chip, log=[])
+        self.boot()
 
     def boot(self):
         self.tool("modprobe", "brcmfmac")

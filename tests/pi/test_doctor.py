@@ -16,6 +16,7 @@ from pi.standin import run
 from support.processes import wait_for
 
 TRAP = "brcmfmac: brcmf_fw_crashed: Firmware has halted or crashed"
+TIMEOUT = "ieee80211 phy0: brcmf_cfg80211_get_tx_power: error (-110)"
 
 
 def doctor(*arguments):
@@ -43,7 +44,12 @@ def armed(pi):
     ("state", "files", "settings", "expected"),
     [
         ({}, {}, {}, "ok channel: 44/80"),
-        ({}, {"/proc/device-tree/model": "Raspberry Pi Zero 2 W"}, {}, "BROKEN board: Raspberry Pi Zero"),
+        (
+            {"log": []},
+            {"/proc/device-tree/model": "Raspberry Pi Zero 2 W"},
+            {},
+            "BROKEN board: Raspberry Pi Zero",
+        ),
         (
             {"log": ["brcmfmac: Firmware: BCM4345/6 version 7.45.265"]},
             {},
@@ -54,7 +60,11 @@ def armed(pi):
         ({"log": [TRAP, "brcmfmac: Firmware: version 7.45.189 (nexmon.org/csi: 1)"]}, {}, {}, "ok channel"),
         ({}, {}, {"interface": "mon0"}, "BROKEN interface: CSI arrives on wlan0"),
         ({}, {}, {"interface": "wlan1"}, "BROKEN interface: there is no wlan1"),
-        ({}, {"/sys/class/net/wlan0/phy80211/rfkill0/soft": "1\n"}, {}, "BROKEN interface: Wi-Fi is blocked"),
+        ({"blocked": True}, {}, {}, "BROKEN interface: Wi-Fi is switched off"),
+        ({"blocked": True, "country": "00"}, {}, {}, "BROKEN interface: no Wi-Fi country"),
+        ({"log": [TIMEOUT]}, {}, {}, "ok channel"),
+        ({"powered": False}, {}, {}, "BROKEN channel: the radio is not armed"),
+        ({"chanspec": 0xD82E}, {}, {}, "note channel: on 44/40, since the firmware refuses 44/80"),
         ({"up": False}, {}, {}, "BROKEN interface: wlan0 is down"),
         ({"faults": ["crashed"]}, {}, {}, "BROKEN channel: the firmware does not answer"),
         ({"faults": ["netlink"]}, {}, {}, "BROKEN channel: this nexutil was built for"),

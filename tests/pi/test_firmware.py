@@ -43,6 +43,43 @@ def test_activate_then_restore_and_each_again(stock_pi, build):
     assert not stock_pi.path(UNMANAGED).exists()
 
 
+def test_restore_waits_until_network_manager_has_learnt_of_the_interface(pi):
+    pi.set(managed=False, manager_lag_s=3)
+    assert "Stock Wi-Fi is back" in firmware("restore").stdout
+    assert pi.state["managed"]
+
+
+def test_release_does_not_need_network_manager_to_know_the_interface(pi):
+    pi.set(manager_lag_s=600)
+    pi.boot()
+    assert firmware("release").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "chip", "said"),
+    [
+        ("Raspberry Pi 5 Model B Rev 1.0", "BCM4345/6", "Board: Raspberry Pi 5 Model B Rev 1.0\n"),
+        ("Raspberry Pi 3 Model A Plus Rev 1.0", "BCM4345/6", "untried"),
+        ("Raspberry Pi 500 Rev 1.0", "BCM4345/6", "untried"),
+        ("Raspberry Pi Compute Module 5 Rev 1.0", "unlogged", "untried"),
+        ("Raspberry Pi Compute Module 4 Rev 1.1", "BCM4345/9", "has a BCM4345/9"),
+        ("Raspberry Pi Zero 2 W Rev 1.0", "BCM43430/1", "3B+, 4B or 5"),
+    ],
+)
+def test_a_board_is_judged_by_its_chip(stock_pi, model, chip, said):
+    stock_pi.become(model, chip)
+    done = firmware("check")
+    assert (said in done.stdout + done.stderr, done.returncode) == (
+        True,
+        chip not in ("BCM4345/6", "unlogged"),
+    )
+
+
+def test_a_32_bit_system_under_a_64_bit_kernel_is_refused_before_the_build(stock_pi):
+    stock_pi.set(userland="armhf")
+    assert "64-bit Raspberry Pi OS" in firmware("check").stderr
+
+
 def test_restore_when_nexmon_has_the_highest_priority(pi):
     assert "Stock Wi-Fi is back" in firmware("restore").stdout
     assert not pi.state["nexmon"]
@@ -64,8 +101,7 @@ def test_dry_run_names_changes_and_makes_none(pi, step):
         ({"address": [*ONLY_WIFI, link("tailscale0", "100.64.0.2")]}, {}, "only network link"),
         ({"address": BOTH_LINKS, "logins": ["192.168.1.21"]}, {}, "connect to 192.168.1.20"),
         ({"address": BOTH_LINKS, "logins": ["[::ffff:192.168.1.21]"]}, {}, "connect to 192.168.1.20"),
-        ({}, {"/proc/device-tree/model": "Raspberry Pi Zero 2 W Rev 1.0"}, "3B+, 4B or 5"),
-        ({}, {"/proc/device-tree/model": "Raspberry Pi 3 Model B Rev 1.2"}, "3B+, 4B or 5"),
+        ({"log": []}, {"/proc/device-tree/model": "Raspberry Pi 3 Model B Rev 1.2"}, "3B+, 4B or 5"),
         ({}, {"/etc/os-release": 'PRETTY_NAME="Ubuntu 24.04"\nID=ubuntu'}, "use Raspberry Pi OS"),
     ],
 )

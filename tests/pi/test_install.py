@@ -30,6 +30,18 @@ def test_dry_run_names_every_unit_and_changes_nothing(pi):
     assert (done.returncode, pi.files(), pi.changes()) == (0, before, [])
 
 
+def test_a_32_bit_system_is_refused_or_gets_openblas_and_the_model_is_tried_before_the_switch(pi):
+    pi.path("/run/systemd/system").mkdir(parents=True)
+    pi.set(userland="armhf")
+    assert "64-bit Raspberry Pi OS" in installer("install", "--dry-run").stderr
+    pi.set(machine="armv7l")
+    said = installer("install", "--dry-run").stderr
+    if sys.version_info[:2] == (3, 11):
+        assert said.index("libopenblas") < said.index("csi_sense.doctor.timing") < said.index("would: link")
+    else:
+        assert "64-bit Raspberry Pi OS" in said
+
+
 def test_uninstall_keeps_config_and_profile_and_purge_does_not(pi):
     files = [pi.write(name, "") for name in (*KEPT, *PROGRAM)]
     assert "make restore-wifi" in installer("uninstall").stdout

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,7 @@ from pi.standin import link, run
 from support import namespaces
 
 HOME = Channel.parse("44/80")
+PINNED = Config().with_values({"sensing.sender": "3c:a6:2f:01:02:03"})
 
 
 @pytest.fixture
@@ -23,6 +25,7 @@ def radio(stock_pi):
 
 
 def test_arm_sends_the_block_and_status_reads_it_back(pi, configure):
+    configure(sensing__sender=None)
     assert run("csi-sense", "radio", "arm", "36").stdout == "Collecting CSI on 36/80.\n"
     assert pi.changes() == [
         "rfkill unblock wifi",
@@ -47,18 +50,54 @@ def test_dry_run_and_an_unconfigured_boot_change_nothing(pi, configure):
 @pytest.mark.parametrize(
     ("fault", "fix"),
     [
-        ("crashed", "does not answer"),
+        ("crashed", "does not answer.*radio reload"),
+        ("crashed, old nexutil", "does not answer.*radio reload"),
         ("steered", "stays on 1/20 instead of 44/80"),
         ("not collecting", "did not start collecting"),
         ("no monitor", "did not enter monitor mode"),
         ("netlink", "built for Nexmon's own driver"),
-        ("no country", "set the Wi-Fi country"),
     ],
 )
 def test_failures_behind_exit_status_zero_are_noticed(pi, radio, fault, fix):
-    pi.set(faults=[fault])
+    pi.set(faults=fault.split(", "))
     with pytest.raises(CsiSenseError, match=fix):
         radio.arm(HOME)
+
+
+def test_a_radio_that_is_powered_down_is_only_not_collecting(pi, configure):
+    assert "collecting  off" in run("csi-sense", "radio", "status").stdout
+
+
+def test_a_channel_that_is_refused_at_80_mhz_is_heard_at_40(pi, air, configure):
+    pi.set(refused_centres=[58])
+    air.senders = {ROUTER: ("64/80", 50)}
+    assert "64/40" in run("csi-sense", "radio", "scan", "64", "--seconds", 1).stdout
+    assert "on 64/40" in run("csi-sense", "radio", "arm", "64").stdout
+
+
+def test_a_scan_finds_40_mhz_at_2_ghz_and_keeps_narrow_senders_narrow(pi, air, configure):
+    air.senders = {ROUTER: ("6/40u", 50), NEIGHBOUR: ("6/20", 20)}
+    done = run("csi-sense", "radio", "scan", "6", "--seconds", 1, "--json")
+    assert {json.loads(line)["channel"] for line in done.stdout.splitlines()} == {"6/40u", "6/20"}
+
+
+def test_a_busy_neighbour_does_not_mask_the_router_and_a_scan_still_hears_it(pi, air, configure):
+    air.senders = {ROUTER: ("44/80", 50), NEIGHBOUR: ("44/80", 10)}
+    assert "00:11:22:33:44:55" in run("csi-sense", "radio", "scan", "44", "--seconds", 1).stdout
+    air.stop()
+    air.senders[NEIGHBOUR] = ("44/80", 1600)
+    for command in (None, "arm", "reload"):
+        assert command is None or run("csi-sense", "radio", command).returncode == 0
+        assert (air.listen(1)[0].sender == ROUTER).sum() >= 49
+    run("csi-sense", "radio", "arm", "--every-sender")
+    assert NEIGHBOUR in air.listen(1)[0].sender
+
+
+def test_the_block_that_stands_for_a_missing_country_stays(pi, radio):
+    pi.set(country="00")
+    with pytest.raises(CsiSenseError, match="no Wi-Fi country"):
+        radio.arm(HOME)
+    assert (pi.state["blocked"], pi.changes()) == (True, [])
 
 
 def test_stock_firmware_is_left_alone(stock_pi, radio):
@@ -100,16 +139,16 @@ def test_scan_lists_senders_busiest_first_and_goes_home(pi, configure):
 def test_scan_of_a_steered_radio_says_so(pi, air, radio):
     pi.set(faults=["steered"])
     radio.wake()
-    with pytest.raises(CsiSenseError, match="nothing else steers it"):
+    with pytest.raises(CsiSenseError, match="something else steers it"):
         scan(radio, air.listen, map(Channel.parse, ("1", "6", "44")))
 
 
 @pytest.fixture
 def watch(pi, air, radio, monkeypatch):
-    monkeypatch.setattr("csi_sense.radio.watch.EVERY_CHANNEL", list(map(Channel.parse, ("6", "44", "157"))))
+    monkeypatch.setattr("csi_sense.radio.watch.EVERY_TUNING", list(map(Channel.parse, ("6", "44", "157"))))
     radio.arm(HOME)
     pi.changes()
-    return Watch(radio, air.listen, HOME, ROUTER, print)
+    return Watch(radio, air.listen, HOME, PINNED, print)
 
 
 def reloads(pi):
@@ -130,6 +169,7 @@ def test_watch_follows_the_router_past_a_neighbour_on_its_old_channel(pi, air, w
     air.senders = {ROUTER: ("157/80", 10), NEIGHBOUR: ("44/80", 100)}
     assert watch.check() == CHECK_EVERY_S
     assert (str(watch.channel), pi.state["chanspec"], reloads(pi)) == ("157/80", 0xE29B, 0)
+    assert pi.state["filter"] == [ROUTER]
 
 
 @pytest.mark.parametrize("fault", ["stalled", "crashed"])
@@ -155,3 +195,14 @@ def test_watch_backs_off_without_reloading_while_only_the_router_is_gone(pi, air
     assert (reloads(pi), pi.state["chanspec"]) == (0, HOME.chanspec)
     air.senders[ROUTER] = router
     assert watch.check() == CHECK_EVERY_S
+
+
+@namespaces.in_own_namespaces
+def test_watch_does_not_reload_for_a_router_that_is_silent_while_its_target_is_off(request):
+    pi, air, watch = map(request.getfixturevalue, ("pi", "air", "watch"))
+    air.senders = {ROUTER: ("6/20", 0)}
+    watch.channel, watch.config = Channel.parse("6"), PINNED.with_values({"traffic.target": "127.0.0.1"})
+    for is_off in (1, 0):
+        Path("/proc/sys/net/ipv4/icmp_echo_ignore_all").write_text(str(is_off))
+        assert watch.check() > CHECK_EVERY_S
+        assert reloads(pi) == (not is_off)

@@ -9,6 +9,7 @@ import fcntl
 import json
 import os
 import sys
+import time
 
 ROOT = os.environ["CSI_SENSE_ROOT"]
 VERSIONS = {
@@ -18,11 +19,23 @@ VERSIONS = {
 ALTERNATIVES = ["/usr/bin/update-alternatives", "--root", ROOT]
 
 
+class Hang(Exception):  # noqa: N818
+    """The nexutil for current kernels waits for an acknowledgement that a firmware error never brings."""
+
+
 def nexutil(pi, interface, action, *rest):
-    """Exits 0 whatever happens, as the real one does."""
-    if "netlink" in pi["faults"]:
+    """Never fails, as the real one does not: it hangs, or the old kind prints the request's own bytes."""
+    faults = set(pi["faults"])
+    if "netlink" in faults:
         print("nex_init_netlink: socket error (93: Protocol not supported)", file=sys.stderr)
-    answers = pi["up"] and pi["nexmon"] and not {"crashed", "netlink"} & set(pi["faults"])
+    answers = pi["nexmon"] and not {"crashed", "netlink"} & faults
+    # The radio is powered down until -s500 turns off its power saving, which takes an interface that is up.
+    if action == "-s500":
+        answers = pi["powered"] = answers and pi["up"]
+    elif action == "-g501":
+        answers = answers and pi["up"] and pi["powered"]
+    if not answers and not {"old nexutil", "netlink"} & faults:
+        raise Hang
     if action == "-k":
         print(
             f"chanspec: {pi['chanspec']:#06x}, {pi['chanspec'] & 255}"
@@ -34,26 +47,29 @@ def nexutil(pi, interface, action, *rest):
     elif action == "-g501":
         print(f"0x000000: {int(answers and pi['collecting']):02x} 00 00 00     ....")
     elif action == "-m1" and answers:
-        pi["monitor"] = "no monitor" not in pi["faults"]
+        pi["monitor"] = "no monitor" not in faults
     elif action == "-s500" and answers:
         block = base64.b64decode(rest[2].removeprefix("-v"))
         assert (interface, *rest[:2], len(block)) == ("-Iwlan0", "-b", "-l34", 34)
-        if block[0] not in pi["refused_centres"] and "steered" not in pi["faults"]:
+        if block[0] not in pi["refused_centres"] and "steered" not in faults:
             pi["chanspec"] = int.from_bytes(block[:2], "little")
-        pi["collecting"] = bool(block[2]) and "not collecting" not in pi["faults"]
+        pi["collecting"] = bool(block[2]) and "not collecting" not in faults
+        pi["filter"] = [int.from_bytes(block[8 + 6 * n : 14 + 6 * n]) for n in range(block[6])]
 
 
 def ip(pi, *words):
     if words[0] == "-json":
         print(json.dumps(pi[words[1]]))
-    elif "no country" in pi["faults"] or pi["blocked"]:
+    elif pi["blocked"]:
         sys.exit("RTNETLINK answers: Operation not possible due to RF-kill")
     elif words == ("link", "set", "wlan0", "up"):
         pi["up"] = True
 
 
 def iw(pi, *words):
-    if "mon0" in words:
+    if words == ("reg", "get"):
+        print(f"global\ncountry {pi['country']}: DFS-UNSET\n\nphy#0\ncountry 99: DFS-UNSET")
+    elif "mon0" in words:
         if "stock driver" in pi["faults"]:
             sys.exit("command failed: Operation not supported (-95)")
         os.mkdir(f"{ROOT}/sys/class/net/mon0")
@@ -62,6 +78,25 @@ def iw(pi, *words):
 
 def rfkill(pi, *words):
     pi["blocked"] = False
+
+
+def raspi_config(pi, mode, action, country):
+    assert (mode, action) == ("nonint", "do_wifi_country")
+    if country not in ("DE", "GB", "US"):
+        sys.exit(1)
+    pi.update(country=country, blocked=False)
+
+
+def dpkg(pi, option):
+    print(pi["userland"])
+
+
+def uname(pi, option):
+    print(pi["machine"])
+
+
+def journalctl(pi, *words):
+    print("\n".join(pi["journal"]))
 
 
 def dmesg(pi):
@@ -79,18 +114,24 @@ def modprobe(pi, *words):
         loaded = ["brcmfmac_wcc", "brcmfmac"]
         with open(ROOT + os.readlink(f"{ROOT}/etc/alternatives/cyfmac43455-sdio.bin"), "rb") as file:
             pi["nexmon"] = b"nexmon" in file.read() and "will not load" not in pi["faults"]
-        pi.update(up=False, monitor=False, collecting=False, chanspec=0x1001)
+        pi.update(up=False, powered=False, monitor=False, collecting=False, chanspec=0x1001, filter=[])
+        pi["manager_knows_from"] = time.time() + pi["manager_lag_s"]
         pi["faults"] = [fault for fault in pi["faults"] if fault not in ("crashed", "stalled")]
         pi["log"].append(
-            f"brcmfmac: brcmf_c_preinit_dcmds: Firmware: BCM4345/6 wl0: version {VERSIONS[pi['nexmon']]}"
+            f"brcmfmac: brcmf_c_preinit_dcmds: Firmware: {pi['chip']} wl0: version {VERSIONS[pi['nexmon']]}"
         )
     with open(f"{ROOT}/proc/modules", "w") as file:
         file.writelines(f"{module} 12288 0 - Live\n" for module in loaded)
 
 
 def nmcli(pi, *words):
+    knows = time.time() >= pi["manager_knows_from"]
     if "RUNNING" in words:
         print("running")
+    elif words[-1] == "device":
+        print("eth0\nlo" + "\nwlan0" * knows)
+    elif "managed" in words and not knows:
+        sys.exit("Error: Device 'wlan0' not found.")
     elif "managed" in words:
         pi["managed"] = words[-1] == "yes"
 
@@ -116,12 +157,26 @@ def main():
         print(tool, *words, file=calls)
     if tool == "update-alternatives":
         os.execv(ALTERNATIVES[0], ALTERNATIVES + words)
+    try:
+        act(tool, words)
+    except Hang:
+        time.sleep(600)
+
+
+def act(tool, words):
     with open(f"{ROOT}/state.json", "r+") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         pi = json.load(file)
-        globals()[tool](pi, *words)
+        globals()[tool.replace("-", "_")](pi, *words)
         file.seek(0)
         file.truncate()
         json.dump(pi, file)
-        with open(f"{ROOT}/sys/class/net/wlan0/flags", "w") as flags:
-            print("0x1003" if pi.get("up") else "0x1002", file=flags)
+        show("flags", "0x1003" if pi.get("up") else "0x1002")
+        show("phy80211/rfkill0/soft", int(pi["blocked"]))
+
+
+def show(name, value):
+    path = f"{ROOT}/sys/class/net/wlan0/{name}"
+    with open(f"{ROOT}/draft", "w") as draft:
+        print(value, file=draft)
+    os.replace(draft.name, path)

@@ -8,12 +8,14 @@ import tempfile
 
 import pytest
 
+PATH = f"{os.environ['PATH']}:/usr/sbin:/sbin"
+"""As it is before any test puts stand-ins there."""
 UNSHARE = ["unshare", "--map-root-user", "--net", "--mount"]
 INSIDE = "CSI_SENSE_TEST_IN_NAMESPACE"
 
 
 def run(*words):
-    subprocess.run(list(map(str, words)), check=True, env={"PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"})
+    subprocess.run(list(map(str, words)), check=True, env={"PATH": PATH})
 
 
 def in_own_namespaces(test):

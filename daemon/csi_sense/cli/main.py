@@ -14,7 +14,7 @@ from csi_sense.errors import CsiSenseError
 COMMANDS = {
     "demo": "Watch a simulated person go through the real daemon.",
     "setup": "Set up broker, radio, traffic and the empty room.",
-    "room": "Add, list and remove rooms.",
+    "room": "Add, list, test and remove rooms.",
     "doctor": "Find the first broken step, and say how to fix it.",
     "run": "Run the daemon in this terminal.",
     "status": "Show what the running daemon senses, and its health.",

@@ -5,8 +5,6 @@ from __future__ import annotations
 import json
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -15,12 +13,15 @@ import typer
 from csi_sense.capture.channels import Channel
 from csi_sense.config.keys import Config, load_config
 from csi_sense.errors import CsiSenseError
+from csi_sense.names import format_address
 from csi_sense.radio import network
 from csi_sense.radio.host import Host
 from csi_sense.radio.listening import from_source
 from csi_sense.radio.nexutil import Radio
-from csi_sense.radio.scan import DWELL_S, EVERY_CHANNEL, scan
-from csi_sense.radio.senders import Sender
+from csi_sense.radio.scan import DWELL_S, SLOW_BEACONS, borrowed, scan
+from csi_sense.radio.senders import sender_table
+from csi_sense.radio.tunings import EVERY_TUNING, to_search
+from csi_sense.radio.wanted import sender_filter, wanted_channel
 from csi_sense.radio.watch import Watch
 from csi_sense.terminal import ConfigOption, JsonOption, on_off, print_fields, say
 
@@ -38,30 +39,35 @@ def _open(config: Path | None, dry_run: bool = False) -> tuple[Config, Radio]:
 
 
 def _configured_channel(settings: Config, quietly: bool) -> Channel:
-    if settings.radio.channel:
-        return settings.radio.channel
+    if channel := wanted_channel(settings):
+        return channel
     if quietly:
         raise typer.Exit
-    raise CsiSenseError("the config has no radio.channel: run `sudo csi-sense setup`")
+    raise CsiSenseError("the config has no radio.channel for a Nexmon radio: run `sudo csi-sense setup`")
 
 
 @app.command()
 def arm(
     channel: Annotated[str | None, typer.Argument(help="Such as 36/80. Default: radio.channel.")] = None,
+    every_sender: Annotated[bool, typer.Option("--every-sender", help="Not only the rooms' own.")] = False,
     dry_run: DryRunOption = False,
     if_configured: IfConfiguredOption = False,
     config: ConfigOption = None,
 ) -> None:
     """Start collecting CSI on a channel.
 
-    It covers every sender, and each setting is read back.
+    Each setting is read back. Where the firmware refuses the width, the next narrower one is taken.
     """
     settings, radio = _open(config, dry_run)
     chosen = Channel.parse(channel) if channel else _configured_channel(settings, if_configured)
+    senders = [] if every_sender else sender_filter(settings)
     with radio.held():
-        radio.arm(chosen)
+        tuned = radio.arm(chosen, senders)
+    if tuned != chosen:
+        say(f"The firmware refuses {chosen}. Wider frames will be missed; channel 36 works at every width.")
     if not dry_run:
-        typer.echo(f"Collecting CSI on {chosen}.")
+        only = f" from {', '.join(map(format_address, senders))}" if senders else ""
+        typer.echo(f"Collecting CSI on {tuned}{only}.")
 
 
 @app.command()
@@ -92,42 +98,20 @@ def scan_command(
     Sensing pauses meanwhile; then the radio goes back to radio.channel.
     """
     settings, radio = _open(config)
-    heard = scan_and_return(settings, radio, [Channel.parse(text) for text in channels or ()], seconds)
+    tunings = [tuning for name in channels or () for tuning in to_search(name)] or EVERY_TUNING
+    with borrowed(radio, settings), typer.progressbar(tunings, label="Listening", file=sys.stderr) as shown:
+        heard = scan(radio, from_source(settings), shown, seconds)
+    if not heard:
+        raise CsiSenseError(
+            f"no sender was heard: {SLOW_BEACONS}; play a video on a Wi-Fi device and try again, "
+            "or run `sudo csi-sense radio reload`"
+        )
     if not as_json:
-        print_senders(heard, network.gateway_hardware_address(radio.host))
+        typer.echo(sender_table(heard, network.gateway_hardware_address(radio.host)))
         return
     for sender in heard:
         numbers = {"rate_hz": round(sender.rate_hz, 1), "rssi_dbm": sender.rssi_dbm}
         print(json.dumps({**sender.link.as_dict(), "channel": str(sender.channel), **numbers}))
-
-
-def scan_and_return(
-    settings: Config, radio: Radio, channels: Sequence[Channel], seconds: float = DWELL_S
-) -> list[Sender]:
-    progress = typer.progressbar(channels or EVERY_CHANNEL, label="Listening", file=sys.stderr)
-    with radio.held():
-        radio.wake()
-        try:
-            with progress as shown:
-                heard = scan(radio, from_source(settings), shown, seconds)
-        finally:
-            if settings.radio.channel:
-                with suppress(CsiSenseError):  # It would hide the scan's own failure, and `watch` retries.
-                    radio.tune(settings.radio.channel)
-    if not heard:
-        raise CsiSenseError(
-            "no sender was heard: play a video on a Wi-Fi device and try again (old 2.4 GHz beacons give "
-            "no CSI), or run `sudo csi-sense radio reload`"
-        )
-    return heard
-
-
-def print_senders(heard: Sequence[Sender], gateway: int | None) -> None:
-    typer.echo(f"{'':4}{'sender':19}{'channel':9}{'frames/s':>8}{'dBm':>6}  band")
-    for number, sender in enumerate(heard, 1):
-        figures = f"{sender.channel!s:9}{sender.rate_hz:8.0f}{sender.rssi_dbm or '':6}"
-        hint = "  (looks like your router)" if sender.resembles(gateway) else ""
-        typer.echo(f"{number:2}  {sender.address:19}{figures}  {sender.link.band}{hint}")
 
 
 @app.command()
@@ -137,7 +121,7 @@ def reload(dry_run: DryRunOption = False, config: ConfigOption = None) -> None:
     with radio.held():
         radio.reload()
         if settings.radio.channel:
-            radio.arm(settings.radio.channel)
+            radio.arm(settings.radio.channel, sender_filter(settings))
     if not dry_run:
         typer.echo("Reloaded.")
 
@@ -147,6 +131,6 @@ def watch(if_configured: IfConfiguredOption = False, config: ConfigOption = None
     """Follow the router's channel and recover a stalled chip."""
     settings, radio = _open(config)
     channel = _configured_channel(settings, if_configured)
-    watcher = Watch(radio, from_source(settings), channel, settings.sensing.sender, say)
+    watcher = Watch(radio, from_source(settings), channel, settings, say)
     while True:
         time.sleep(watcher.check())

@@ -61,6 +61,7 @@ radio:
 
 traffic:
   # A mains-powered Wi-Fi device that stays put. Pinging it makes the router send steady packets.
+  # Or the word broadcast, which needs no device but takes more airtime.
   # target: 192.168.1.50
 
   # Packets a second, 1 to 1000.

@@ -161,11 +161,15 @@ def load_config(path: Path | None = None, state_dir: Path | None = None) -> Conf
 
         values = read_values(path)
         with explained(f"{path}"):
-            config = config.with_values(values)
-            config.all_rooms  # noqa: B018 (finds the faults between keys)
-        if isinstance(radio := config.sources[own_radio(config.sources)], Interface):
-            config = replace(config, interface=radio.name)
+            config = settled(config.with_values(values))
     return config.with_values({"state_dir": state_dir})
+
+
+def settled(config: Config) -> Config:
+    """Checked for the faults between keys, and with `interface` as `receivers` has it."""
+    config.all_rooms  # noqa: B018 (finds those faults)
+    radio = config.sources[own_radio(config.sources)]
+    return replace(config, interface=radio.name) if isinstance(radio, Interface) else config
 
 
 def choose_room(name: str | None, names: list[str]) -> str:

@@ -10,7 +10,7 @@ from csi_sense.capture.frames import first_seconds
 from csi_sense.capture.tally import Tally
 from csi_sense.config.keys import Config
 from csi_sense.doctor.findings import Remark, Step
-from csi_sense.doctor.reception import Reception
+from csi_sense.doctor.reception import Fixes, Reception
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Pipeline, load_model
 from csi_sense.pipeline.hops import HOP_S, SILENCE_S
@@ -20,7 +20,7 @@ JUDGED_S = 60.0
 
 class Capture(Reception):
     def __init__(self, path: Path, config: Config) -> None:
-        super().__init__(config.sensing.sender)
+        super().__init__(config.sensing.sender, Fixes())
         self._path, self._config = path, config
 
     def steps(self) -> list[Step]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from csi_sense.config.keys import Config
 from csi_sense.doctor.findings import Remark, Step
 from csi_sense.errors import CsiSenseError
-from csi_sense.radio import board, driver
+from csi_sense.radio import board, country, driver
 from csi_sense.radio.host import Host
-from csi_sense.radio.nexutil import BLOCKED, Radio
+from csi_sense.radio.nexutil import Radio
+from csi_sense.radio.tunings import widest_first
 
 IFF_UP = 0x1
 NEEDS_ROOT = Remark("only root may ask the firmware: `sudo csi-sense doctor`", "skipped")
@@ -41,9 +42,9 @@ class Hardware:
             )
         if not driver.has_interface(self.host, name):
             raise CsiSenseError(f"there is no {name}: run `sudo csi-sense radio reload`, or reboot")
-        for switch in self.host.path(f"/sys/class/net/{name}/phy80211").glob("rfkill*/soft"):
-            if switch.read_text().strip() == "1":
-                raise CsiSenseError(f"{BLOCKED}, then run `sudo csi-sense radio arm`")
+        country.require_if_blocked(self.host, name)
+        if country.is_blocked(self.host, name):
+            raise CsiSenseError("Wi-Fi is switched off (RF-kill): `sudo csi-sense radio arm` switches it on")
         if not int(self.host.read(f"/sys/class/net/{name}/flags"), 16) & IFF_UP:
             fix = "radio arm" if self.config.radio.channel else "setup"
             raise CsiSenseError(f"{name} is down: run `sudo csi-sense {fix}`")
@@ -64,6 +65,11 @@ class Hardware:
             raise CsiSenseError(
                 "the radio is not armed, as after a boot or driver reload: run `sudo csi-sense radio arm`, "
                 "and see `journalctl -u csi-sense-radio` for why the service did not"
+            )
+        if state.chanspec in (narrower.chanspec for narrower in widest_first(wanted)[1:]):
+            return Remark(
+                f"on {state.channel}, since the firmware refuses {wanted}: wider frames are missed, "
+                "and channel 36 works at every width"
             )
         if state.chanspec != wanted.chanspec:
             return Remark(

@@ -12,6 +12,7 @@ from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.tuning import COVERAGE
 
 FEWEST_HZ = 10
+GOOD_RATE_HZ = 40
 LONGEST_BUNCH_S = 0.02
 ADD_TRAFFIC = "add steady traffic with `csi-sense traffic`"
 FAULTS = {

@@ -1,7 +1,6 @@
 """The brcmfmac driver and the firmware that it loads."""
 
 import re
-import time
 from dataclasses import dataclass
 
 from csi_sense.errors import CsiSenseError
@@ -13,7 +12,8 @@ NEXMON_MARK = "nexmon.org/csi"
 INTERFACE_WAIT_S = 15.0
 _VENDOR_MODULES = ("brcmfmac_wcc", "brcmfmac_cyw")
 _LOADED = re.compile(r"brcmf.*Firmware: .*?version (.*)")
-_CRASHED = re.compile(r"brcmf.*(firmware trap|halted|-110\b)", re.IGNORECASE)
+# Not error -110, which is any timeout, and also comes from a chip that goes on working.
+_CRASHED = re.compile(r"brcmf.*(firmware trap|halted)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,8 @@ def has_interface(host: Host, interface: str) -> bool:
 
 
 def wait_for_interface(host: Host, interface: str) -> None:
-    deadline = time.monotonic() + INTERFACE_WAIT_S
-    while not (host.dry_run or has_interface(host, interface)):
-        if time.monotonic() > deadline:
-            raise CsiSenseError(f"the Wi-Fi driver did not bring up {interface}: see `dmesg`, and reboot")
-        time.sleep(0.1)
+    if not host.wait_until(lambda: has_interface(host, interface), INTERFACE_WAIT_S):
+        raise CsiSenseError(f"the Wi-Fi driver did not bring up {interface}: see `dmesg`, and reboot")
 
 
 def reload(host: Host, interface: str) -> None:

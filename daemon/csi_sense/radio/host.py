@@ -8,6 +8,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,10 @@ from csi_sense.errors import CsiSenseError
 from csi_sense.storage import replacing
 
 TOOL_TIMEOUT_S = 30.0
+
+
+class NoAnswerError(CsiSenseError):
+    """A tool was still running when its time was up."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +59,23 @@ class Host:
         except CsiSenseError:
             return ""
 
-    def inspect(self, *command: str) -> str:
+    def inspect(self, *command: str, timeout_s: float = TOOL_TIMEOUT_S) -> str:
         """Both output streams of a command that changes nothing. Raises where it fails."""
-        done = _execute(command, TOOL_TIMEOUT_S)
+        done = _execute(command, timeout_s)
         return done.stdout + done.stderr
 
     def run(self, *command: str, timeout_s: float = TOOL_TIMEOUT_S) -> None:
         if self._announce(shlex.join(command)):
             _execute(command, timeout_s)
+
+    def wait_until(self, condition: Callable[[], object], timeout_s: float) -> bool:
+        """Whether a change took effect in time. A dry run has nothing to wait for."""
+        deadline = time.monotonic() + timeout_s
+        while not (self.dry_run or condition()):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.2)
+        return True
 
     def write(
         self, absolute: str | Path, content: bytes, mode: int = 0o644, owner: int | None = None
@@ -111,7 +125,7 @@ def _execute(command: tuple[str, ...], timeout_s: float) -> subprocess.Completed
     except FileNotFoundError:
         raise CsiSenseError(f"{command[0]} is not installed, or not on the PATH") from None
     except subprocess.TimeoutExpired:
-        raise CsiSenseError(f"`{shlex.join(command)}` gave no answer in {timeout_s:.0f} s") from None
+        raise NoAnswerError(f"`{shlex.join(command)}` gave no answer in {timeout_s:.0f} s") from None
     if done.returncode:
         said = (done.stderr.strip() or done.stdout.strip() or f"exit status {done.returncode}").splitlines()
         raise CsiSenseError(f"`{shlex.join(command)}` failed: {said[-1]}")

@@ -1,6 +1,7 @@
 """The Pi's other network links, which must carry on when its Wi-Fi stops."""
 
 import json
+from ipaddress import IPv4Address, IPv4Interface
 from typing import Any
 
 from csi_sense.errors import CsiSenseError
@@ -40,16 +41,27 @@ def require_other_link(host: Host, interface: str) -> None:
         )
 
 
+def _default_route(host: Host) -> dict[str, str]:
+    routes = (route for route in _ip(host, "route") if route["dst"] == "default" and "gateway" in route)
+    return next(routes, {})
+
+
 def gateway(host: Host) -> str | None:
     """The router's IP address."""
-    return next(
-        (
-            route["gateway"]
-            for route in _ip(host, "route")
-            if route["dst"] == "default" and "gateway" in route
-        ),
-        None,
+    return _default_route(host).get("gateway")
+
+
+def own_address(host: Host) -> IPv4Interface | None:
+    """This machine's address on the subnet that it shares with the router."""
+    route = _default_route(host)
+    addresses = (
+        IPv4Interface((entry["local"], entry["prefixlen"]))
+        for link in _ip(host, "address")
+        if link["ifname"] == route.get("dev") and "BROADCAST" in link["flags"]
+        for entry in link["addr_info"]
+        if entry.get("family") == "inet"
     )
+    return next((own for own in addresses if IPv4Address(route["gateway"]) in own.network), None)
 
 
 def gateway_hardware_address(host: Host) -> int | None:

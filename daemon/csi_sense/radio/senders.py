@@ -43,3 +43,12 @@ def senders(batches: Sequence[Frames], seconds: float) -> dict[int, Sender]:
             rssi = np.concatenate([frames.rssi[frames.sender == link.sender] for frames in batches])
             found[link.sender] = Sender(link, count / seconds, int(np.median(rssi)))
     return found
+
+
+def sender_table(heard: Sequence[Sender], gateway: int | None) -> str:
+    lines = [f"{'':4}{'sender':19}{'channel':9}{'frames/s':>8}{'dBm':>6}  band"]
+    for number, sender in enumerate(heard, 1):
+        figures = f"{sender.channel!s:9}{sender.rate_hz:8.0f}{sender.rssi_dbm or '':6}"
+        hint = "  (looks like your router)" if sender.resembles(gateway) else ""
+        lines.append(f"{number:2}  {sender.address:19}{figures}  {sender.link.band}{hint}")
+    return "\n".join(lines)

@@ -1,120 +1,107 @@
-"""Steady pings to a Wi-Fi device. The router sends each one over the air and acknowledges each reply."""
+"""Steady traffic for the radio to hear, and the check that it does."""
 
-import ipaddress
-import os
-import select
-import socket
-import statistics
-import struct
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+from typing import Protocol
 
-from csi_sense.errors import CsiSenseError, explained
+import numpy as np
+
+from csi_sense.capture.frames import Frames
+from csi_sense.config.keys import Config
+from csi_sense.errors import CsiSenseError
+from csi_sense.pipeline.coverage import usual_interval
+from csi_sense.radio import network
+from csi_sense.radio.broadcasts import Broadcasts
+from csi_sense.radio.host import Host
+from csi_sense.radio.pings import Pings, resolve
 from csi_sense.radio.senders import Listen, senders
 
+BROADCAST = "broadcast"
 CHECK_S = 3.0
+ROUND_S = 30.0
 # Routers merge frames, and the Pi misses those sent on several streams.
-ENOUGH_OF_THE_PINGS = 0.25
-FASTEST_WIFI_S = 0.0008
-DOZING_S = 0.05
-PADDING_BYTES = 200
-_ECHO_REPLY, _ECHO_REQUEST = 0, 8
-_BODY = struct.Struct(f"!8sd{PADDING_BYTES}x")
+ENOUGH_OF_THE_PACKETS = 0.25
+BUNCHED_FROM_S = 0.08
+"""Between packets. A router holds them back until its next beacon, which comes every 0.1 s."""
 
 
-@dataclass
-class Echoes:
-    sent: int = 0
-    round_trips_s: list[float] = field(default_factory=list)
+class Traffic(Protocol):
+    @property
+    def rate_hz(self) -> float: ...
+
+    @property
+    def cost(self) -> str:
+        """What it takes of the user's network."""
+
+    def send(self, seconds: float, stop: Event) -> str:
+        """Returns the likeliest reason why it would not be heard."""
 
 
-def resolve(target: str, router: str | None) -> str:
-    with explained(f"cannot find an IPv4 address for {target}"):
-        try:
-            address = socket.gethostbyname(target)
-        except UnicodeError:
-            raise CsiSenseError("not a host's name") from None
-    check_address(address, router)
-    return address
+def is_broadcast(target: str) -> bool:
+    return target.lower() == BROADCAST
 
 
-def check_address(address: str, router: str | None) -> None:
-    parsed = ipaddress.ip_address(address)
-    if parsed.is_global or parsed.is_multicast or parsed.is_unspecified or parsed.is_reserved:
-        raise CsiSenseError(f"{address} is not a device on your own network: name one on your Wi-Fi")
-    if address == router:
-        raise CsiSenseError(
-            f"{address} is the router, which the Pi reaches by cable, so nothing would go on the air: "
-            "name a mains-powered Wi-Fi device, such as a TV or a speaker"
-        )
+def traffic_for(config: Config, host: Host) -> Traffic | None:
+    target, rate_hz = config.traffic.target, config.traffic.rate_hz
+    if not target:
+        return None
+    if is_broadcast(target):
+        return Broadcasts.on_local_subnet(host, rate_hz)
+    return Pings(resolve(target, network.gateway(host)), rate_hz)
 
 
-def ping(address: str, rate_hz: float, seconds: float) -> Echoes:
-    """Our own loop, because the system's ping spins a whole core at these rates."""
-    echoes, mark = Echoes(), os.urandom(8)
-    with _open_icmp() as icmp:
-        due = time.monotonic()
-        end = due + seconds
-        while (now := time.monotonic()) < end:
-            if now >= due:
-                # A cable that is out, or a full queue, shows as missing replies.
-                with suppress(OSError):
-                    icmp.sendto(_request(mark, echoes.sent), socket.MSG_DONTWAIT, (address, 0))
-                echoes.sent += 1
-                due = max(due + 1 / rate_hz, now)  # No burst to catch up after a stall.
-            elif select.select([icmp], [], [], min(due, end) - now)[0]:
-                # Only a raw socket puts the IP header first, so count from the end.
-                reply = icmp.recv(2048)[-8 - _BODY.size :]
-                if reply[0] == _ECHO_REPLY and reply[8:16] == mark and len(reply) == 8 + _BODY.size:
-                    echoes.round_trips_s.append(time.monotonic() - _BODY.unpack(reply[8:])[1])
-    return echoes
+def keep_sending(config: Config, host: Host, log: Callable[[str], None]) -> None:
+    """Addresses are looked up again now and then, since the target or this machine may get a new one."""
+    answered = True
+    while traffic := traffic_for(config, host):
+        if not isinstance(traffic, Pings):
+            traffic.send(ROUND_S, Event())
+            continue
+        while traffic.are_answered(ROUND_S):
+            if not answered:
+                log(f"{traffic.address} answers again.")
+            answered = True
+        if answered:
+            log(f"{traffic.address} has stopped answering.")
+        answered = False
 
 
-def _open_icmp() -> socket.socket:
-    """Users may have the first kind, by net.ipv4.ping_group_range; root and the service have the second."""
-    for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
-        with suppress(PermissionError):
-            return socket.socket(socket.AF_INET, kind, socket.IPPROTO_ICMP)
-    raise CsiSenseError("this system lets only root send pings: run it again with sudo")
-
-
-def _request(mark: bytes, number: int) -> bytes:
-    head = bytes([_ECHO_REQUEST, 0])
-    tail = mark[:2] + (number % 2**16).to_bytes(2) + _BODY.pack(mark, time.monotonic())
-    return head + (-int.from_bytes(head + tail) % 0xFFFF).to_bytes(2) + tail
-
-
-def check(address: str, rate_hz: float, listen: Listen, sender: int | None, seconds: float = CHECK_S) -> str:
-    """Compare the sender's usable frames without and with pings. Unpinned, any sender's rise will do."""
-    before = senders(listen(seconds), seconds)
+@contextmanager
+def flowing(traffic: Traffic) -> Iterator[Future[str]]:
+    """Sends it meanwhile. Afterwards, the future has what `send` returned or raised."""
+    stop = Event()
     with ThreadPoolExecutor(1) as pool:
-        pinging = pool.submit(ping, address, rate_hz, seconds)
-        during = senders(listen(seconds), seconds)
-    echoes = pinging.result()
-    rates = [
-        (before[heard].rate_hz if heard in before else 0.0, during[heard].rate_hz)
-        for heard in during
-        if sender in (None, heard)
-    ]
-    if not rates:
-        raise CsiSenseError("the router is not heard at all, with or without pings: run `csi-sense doctor`")
-    without, with_pings = max(rates, key=lambda pair: pair[1] - pair[0])
-    change = f"from {without:.0f} to {with_pings:.0f} a second"
-    if with_pings - without < ENOUGH_OF_THE_PINGS * min(rate_hz, 100):
-        raise CsiSenseError(f"usable frames went only {change}: {address} {likely_cause(echoes)}")
-    return f"Pinging {address} raises usable frames {change}."
+        try:
+            yield pool.submit(traffic.send, math.inf, stop)
+        finally:
+            stop.set()
 
 
-def likely_cause(echoes: Echoes) -> str:
-    times = echoes.round_trips_s
-    if not times:
-        return "does not answer, so it is off, asleep or ignores pings; name another device"
-    if len(times) < 0.7 * echoes.sent or statistics.median(times) > DOZING_S:
-        return "answers late or seldom, so it is probably asleep; name a mains-powered device"
-    if min(times) < FASTEST_WIFI_S:
-        return "answers so fast that it is probably wired; name a device on Wi-Fi"
-    return (
-        "answers over Wi-Fi, but probably on the other band or another access point; move it, or name another"
-    )
+def check(traffic: Traffic, listen: Listen, sender: int | None, seconds: float = CHECK_S) -> str:
+    """Compare the sender's usable frames without and with it. Unpinned, any sender's rise will do."""
+    before = {address: each.rate_hz for address, each in senders(listen(seconds), seconds).items()}
+    with flowing(traffic) as sending:
+        batches = listen(seconds)
+    cause = sending.result()
+    during = {address: each.rate_hz for address, each in senders(batches, seconds).items()}
+    candidates = list(during) if sender is None else [sender]
+    risen = max(candidates, key=lambda each: during.get(each, 0) - before.get(each, 0), default=0)
+    without, with_it = before.get(risen, 0), during.get(risen, 0)
+    change = f"from {without:.0f} to {with_it:.0f} a second"
+    if with_it - without < ENOUGH_OF_THE_PACKETS * min(traffic.rate_hz, 100):
+        silent = "" if with_it else "; `csi-sense doctor` says why the router is not heard at all"
+        raise CsiSenseError(f"usable frames went only {change}: {cause}{silent}")
+    if _interval_s(batches, risen) > max(BUNCHED_FROM_S, 2 / traffic.rate_hz):
+        raise CsiSenseError(
+            f"usable frames went {change}, but in bunches: the router holds them back for a device that "
+            "sleeps; ping one that stays awake"
+        )
+    return f"{traffic} raises usable frames {change}."
+
+
+def _interval_s(batches: Sequence[Frames], sender: int) -> float:
+    times = np.concatenate([frames.time[frames.sender == sender] for frames in batches])
+    return usual_interval((times - times[0]).astype(np.float32))

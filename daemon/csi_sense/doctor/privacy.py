@@ -1,0 +1,84 @@
+"""Takes out of a text whatever could open or locate somebody's home."""
+
+import ipaddress
+import os
+import re
+import socket
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from csi_sense.capture.sources import Serial, Udp
+from csi_sense.config.keys import Config
+from csi_sense.ipc.identity import SECRET_BYTES, Identity
+from csi_sense.names import format_address, parse_address
+from csi_sense.radio.traffic import BROADCAST
+
+_HARDWARE = re.compile(r"(?<![0-9a-f])(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}(?![0-9a-f])", re.IGNORECASE)
+_IPV4 = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
+_IPV6 = re.compile(r"(?<![\w:])[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])", re.IGNORECASE)
+_URL = re.compile(r"\b(?P<scheme>[a-z]+://)(?P<place>[^\s/'\"]*[^\s/'\".,;:])(?:/#\S+)?")
+_BROKER = re.compile(r"(?:(?<=the broker )|(?<=publishing to )|(?<=connected to ))[\w.-]+(?=:\d)")
+_HOME = re.compile(r"(?<=/home/)[^/\s]+")
+_PUBLIC_HOSTS = ("github.com",)
+
+
+class Scrubber:
+    """One address always gets the same stand-in, which means nothing outside this scrubber's life."""
+
+    def __init__(self, config: Config) -> None:
+        self.alias = Identity(os.urandom(SECRET_BYTES)).alias
+        self._secrets = sorted(filter(None, _secrets_of(config)), key=len, reverse=True)
+        self._names = sorted(filter(None, _names_in(config)), key=len, reverse=True)
+        self._hosts: dict[str, str] = {}
+
+    def scrub(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "SECRET")
+        text = _HARDWARE.sub(lambda found: format_address(self.alias(parse_address(found[0]))), text)
+        text = _URL.sub(self._url, text)
+        text = _BROKER.sub(lambda found: self._host(found[0]), text)
+        for pattern in (_IPV4, _IPV6):
+            text = pattern.sub(self._ip_address, text)
+        for name in self._names:
+            text = re.sub(
+                rf"(?<![\w-]){re.escape(name)}(?![\w-])", self._host(name), text, flags=re.IGNORECASE
+            )
+        return _HOME.sub("USER", text)
+
+    def _host(self, name: str) -> str:
+        """Names that every machine has say nothing, and tell a reader much."""
+        with suppress(ValueError):
+            address = ipaddress.ip_address(name.strip("[]"))
+            if address.is_loopback or address.is_unspecified:
+                return name
+        if name.lower() in ("localhost", BROADCAST, *_PUBLIC_HOSTS) or name in self._hosts.values():
+            return name
+        return self._hosts.setdefault(name.lower(), f"HOST-{len(self._hosts) + 1}")
+
+    def _url(self, found: re.Match[str]) -> str:
+        """Without its login, or the token of a dashboard's link."""
+        host, port = re.fullmatch(r"(?:.*@)?(.*?)(:\d+)?", found["place"]).groups("")  # type: ignore[union-attr]
+        return f"{found['scheme']}{self._host(host)}{port}"
+
+    def _ip_address(self, found: re.Match[str]) -> str:
+        try:
+            ipaddress.ip_address(found[0])
+        except ValueError:
+            return found[0]  # A time of day, or a version.
+        return self._host(found[0])
+
+
+def _secrets_of(config: Config) -> Iterable[str]:
+    """No log should hold these, but a report is no place to find out."""
+    for file in filter(None, (config.mqtt.password_file, config.state_dir / "dashboard-token")):
+        with suppress(OSError):
+            yield file.read_text("utf-8-sig", "replace").strip()
+
+
+def _names_in(config: Config) -> Iterable[str | None]:
+    yield from (socket.gethostname(), socket.gethostname().partition(".")[0], config.traffic.target)
+    yield config.mqtt.broker.host if config.mqtt.broker else None
+    for source in config.sources.values():
+        if isinstance(source, Udp | Serial):
+            yield source.host if isinstance(source, Udp) else urlsplit(source.port).hostname

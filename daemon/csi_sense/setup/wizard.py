@@ -1,0 +1,106 @@
+"""The questions of `csi-sense setup`, in their order, up to a running service."""
+
+import time
+from dataclasses import dataclass
+
+from csi_sense.errors import CsiSenseError
+from csi_sense.ipc.client import Client
+from csi_sense.radio.listening import countdown
+from csi_sense.radio.nexutil import Radio
+from csi_sense.radio.wanted import nexmon_receiver
+from csi_sense.setup.broker import BrokerFlags, choose_broker, keep_login
+from csi_sense.setup.draft import Draft
+from csi_sense.setup.new_room import NewRoom, RoomFlags, is_blank
+from csi_sense.setup.questions import NONE, Questions
+from csi_sense.setup.rooms import OWN_RADIO, spell_out, unused_name
+from csi_sense.setup.router import RouterDialogue, RouterFlags
+from csi_sense.terminal import say
+
+START_S = 60.0
+
+
+@dataclass(frozen=True)
+class Wizard:
+    draft: Draft
+    questions: Questions
+    name: str | None
+    broker: BrokerFlags
+    router: RouterFlags
+    rooms: RoomFlags
+
+    def run(self) -> None:
+        draft, questions = self.draft, self.questions
+        radio = self._own_radio()  # Before any typing.
+        questions.until_right(self.name, self._choose_name)
+        password = questions.until_right(
+            self.broker.broker, lambda: choose_broker(draft, questions, self.broker)
+        )
+        # The service's own traffic would hide whether the chosen kind makes any difference.
+        with draft.service_stopped():
+            self._choose_links(radio)
+            while questions.confirm("Add another room, or a board to a room?", None, False):
+                self._add_room()
+            keep_login(draft, password)
+            draft.save()
+        client = Client(draft.config.sockets)
+        for _ in countdown(START_S):
+            if client.running():
+                break
+            time.sleep(0.1)
+
+    def _own_radio(self) -> Radio | None:
+        """None for a sensor that has only boards, or another machine's frames."""
+        config = self.draft.config
+        radio = Radio(self.draft.host, config.interface)
+        is_listed = nexmon_receiver(config) is not None
+        try:
+            radio.require_usable()
+        except CsiSenseError as error:
+            if not (is_listed or self.router.channel):
+                return None
+            if self.router.channel or not is_blank(config):
+                raise
+            if not self.questions.asks:
+                raise CsiSenseError(
+                    f"{error}; for ESP32 boards, run `csi-sense room add NAME` first"
+                ) from None
+            say(f"This machine's own radio cannot sense: {error}")
+            if not self.questions.confirm("Set up with ESP32 boards alone?", None, False):
+                raise CsiSenseError("nothing was changed") from None
+            return None
+        if is_listed or (self.router.channel and not config.receivers):
+            return radio
+        wanted = True if self.router.channel else None
+        if config.receivers and self.questions.confirm("Use this Pi's Nexmon radio too?", wanted, False):
+            spell_out(self.draft)
+            name = unused_name(OWN_RADIO, config.receivers)
+            self.draft.change({"receivers": {**config.receivers, name: {"interface": config.interface}}})
+            return radio
+        return None
+
+    def _choose_name(self) -> None:
+        config = self.draft.config
+        if not config.rooms:
+            self.draft.ask(self.questions, "name", "Name of this room", self.name, config.name)
+        elif self.name is not None:
+            config.room(self.name)  # Rooms have their own names, so it can only be one of those.
+
+    def _choose_links(self, radio: Radio | None) -> None:
+        config = self.draft.config
+        dialogue = RouterDialogue(self.draft, self.questions, self.router, radio)
+        if radio or config.listen:
+            dialogue.run()
+            return
+        if not config.receivers:
+            NewRoom(self.draft, self.questions, self.rooms, config.name).add()
+        # Most boards' firmware makes its own traffic.
+        if self.router.traffic_target is not None:
+            dialogue.ask_traffic(NONE)
+            dialogue.test_traffic()
+
+    def _add_room(self) -> None:
+        try:
+            name = self.questions.answer("The room's name", None, None)
+            NewRoom(self.draft, self.questions, self.rooms, name).add()
+        except CsiSenseError as error:
+            say(f"  {error}")

@@ -1,0 +1,63 @@
+import zipfile
+
+import pytest
+
+from csi_sense.capture.files import read_csi
+from csi_sense.capture.tally import Tally
+from csi_sense.config.keys import Config
+from csi_sense.demo.stage import free_port
+from csi_sense.doctor.privacy import Scrubber
+from csi_sense.names import format_address
+from pi.air import ROUTER
+from pi.standin import run
+
+PRIVATE = {
+    "hunter2 x": "refused with hunter2 x",
+    "Tok-en_123": "http://attic.example:8550/#Tok-en_123",
+    "attic.example": "http://attic.example:8550/",
+    "old-nas.lan": "the broker old-nas.lan:1883 cannot be reached",
+    "192.168.7.9": "192.168.7.9 has stopped answering at 192.168.7.9.",
+    "fd00::1:2": "the broker [fd00::1:2]:1883",
+    "34:85:18:AA:BB:CC": "/dev/serial/by-id/usb-Espressif_USB_JTAG_34:85:18:AA:BB:CC-if00",
+    "maria": "/home/maria/ca.pem, mqtt://maria:pw@nas",
+}
+
+
+def test_a_report_of_a_broken_sensor_has_everything_and_nothing_private(pi, configure, service, tmp_path):
+    password = pi.write("/etc/csi-sense/mqtt-password", "hunter2 x\n")
+    login = {"mqtt__username": "maria", "mqtt__password_file": password, "sensing__sender": "3CA62F010203"}
+    config = configure(mqtt__broker=f"127.0.0.1:{free_port()}", **login)
+    config.write_text(config.read_text() + "# The Wi-Fi's password is swordfish.\n")
+    pi.set(journal=list(PRIVATE.values()))
+    run("csi-sense", "radio", "arm")
+    service()
+    done = run("csi-sense", "doctor", "--seconds", 1, "--report", tmp_path / "report.zip")
+    assert (done.returncode, "report.txt" in done.stderr) == (1, True), done.stderr
+
+    with zipfile.ZipFile(tmp_path / "report.zip") as archive:
+        archive.extractall(tmp_path)
+    text, capture = (tmp_path / "report.txt").read_text(), tmp_path / "capture.pcap"
+    for fact in ("BROKEN", "numpy: ", "Pi 4 Model B", "7.45.189", "chanspec: 0xe22a", "44/80", "ms a window"):
+        assert fact in text
+    for private in (*PRIVATE, "swordfish", "3CA62F010203", format_address(ROUTER)):
+        assert private.lower() not in text.lower()
+    assert ROUTER.to_bytes(6) not in capture.read_bytes()
+    (alias,) = {int(sender) for frames in read_csi(capture, Tally()) for sender in frames.sender}
+    assert f"sensing.sender: {format_address(alias)}" in text
+
+
+def test_a_report_needs_neither_daemon_nor_radio_and_spares_other_files(stock_pi, tmp_path):
+    (config := tmp_path / "config.yaml").write_text("interface: none0\n")
+    assert "no earlier report" in run("csi-sense", "doctor", "--report", config).stderr
+    run("csi-sense", "doctor", "--config", config, "--report", tmp_path / "report.zip")
+    assert (
+        "Not available: the daemon is not running"
+        in zipfile.Path(tmp_path / "report.zip", "report.txt").read_text()
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["12:30:59", "7.45.189", "127.0.0.1:5500", "0.0.0.0", "6.12.34+rpt", "a :: b"]
+)
+def test_what_is_no_address_stays(text):
+    assert Scrubber(Config()).scrub(text) == text
