@@ -2,7 +2,10 @@
 
 import json
 
+from csi_sense.capture.frames import in_pieces
 from csi_sense.config.keys import Retention
+from csi_sense.history.clipper import Clipper
+from csi_sense.history.diary import Diary
 from csi_sense.history.keeper import Keeper, RoomAtStart
 from csi_sense.ipc.identity import Identity
 from csi_sense.pipeline import Sensing
@@ -24,3 +27,17 @@ def keeper_at(state_dir, now, rooms=("hall",), **retention):
     keeper = Keeper(state_dir, Retention(**retention), Identity(b"secret").alias, at_start, now)
     keeper.write([], now)
     return keeper
+
+
+def live_through(keeper, pipeline, batches, room="hall"):
+    """As the daemon would, at any speed. Returns the decisions."""
+    diary, clipper, decisions = Diary(room, pipeline.checkup), Clipper(room), []
+    pipeline.on_followed = clipper.hear
+    for frames in in_pieces(batches):
+        for decision in pipeline.feed(frames):
+            decisions.append(decision)
+            diary.note(decision, pipeline.sensing.threshold)
+            if footage := clipper.note(decision, pipeline.sensing.threshold):
+                keeper.keep(footage)
+    keeper.write(diary.unsaved(), decisions[-1].time)
+    return decisions

@@ -1,117 +1,138 @@
-"""What the page shows, gathered from the daemon by one thread however many browsers watch."""
+"""What the page can know of the daemon, asked once however many browsers watch."""
 
-import base64
-import threading
-from collections import deque
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Generic, TypeVar
 
-import msgspec
-
-from csi_sense.calibration.history import History
-from csi_sense.capture.frames import Frames
+from csi_sense.capture.frames import Frames, SignalClock
 from csi_sense.config.keys import Config
-from csi_sense.dashboard import waterfall
+from csi_sense.dashboard.packets import Packets, within
 from csi_sense.errors import CsiSenseError
+from csi_sense.history.archive import Archive
+from csi_sense.history.clip_files import read_clip
 from csi_sense.ipc.client import Client
+from csi_sense.ipc.history import Recent
 from csi_sense.ipc.status import Status
-from csi_sense.ipc.tap import Decided, Heard, Tap
-from csi_sense.names import parse_address
-from csi_sense.pipeline.hops import HOP_S
-from csi_sense.radio.listening import countdown
 
-STATUS_EVERY_S = 0.25
-TIMELINE_S = 600.0
+FRESH_S = 0.2
+WAIT_S = 0.5
+STALE_S = 2.0
+NO_ANSWER = "the daemon does not answer; see `journalctl -u csi-sensed`"
+SHORTEST_TAKE_S = 3.0
+MOST_CLIPS_A_TAKE = 20
+
+Answer = TypeVar("Answer")
+
+
+class Question(Generic[Answer]):
+    """A frozen daemon must show at once, so nobody waits for it for long."""
+
+    def __init__(self, ask: Callable[[], Answer]) -> None:
+        self._ask = ask
+        self._asking: asyncio.Task[None] | None = None
+        self._outcome: Answer | CsiSenseError = CsiSenseError(NO_ANSWER)
+        self._answered = -math.inf
+
+    async def answer(self) -> Answer:
+        if not self._asking or (self._asking.done() and time.monotonic() > self._answered + FRESH_S):
+            self._asking = asyncio.create_task(self._put())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.shield(self._asking), WAIT_S)
+        if time.monotonic() > self._answered + STALE_S:
+            raise CsiSenseError(NO_ANSWER)
+        if isinstance(self._outcome, CsiSenseError):
+            raise CsiSenseError(str(self._outcome))
+        return self._outcome
+
+    async def _put(self) -> None:
+        try:
+            self._outcome = await asyncio.to_thread(self._ask)
+        except CsiSenseError as error:
+            self._outcome = error
+        self._answered = time.monotonic()
 
 
 @dataclass
-class Span:
-    start: float
-    end: float
-    activity: str
-
-
-class Timeline:
-    def __init__(self) -> None:
-        self.spans: deque[Span] = deque()
-
-    def add(self, end: float, activity: str) -> None:
-        if self.spans and end < self.spans[-1].end:  # The Pi's clock was set back.
-            self.spans.clear()
-        last = self.spans[-1] if self.spans else None
-        if last and last.activity == activity and end - last.end < 2 * HOP_S:
-            last.end = end
-        else:
-            self.spans.append(Span(end - HOP_S, end, activity))
-        while self.spans[0].end < end - TIMELINE_S:
-            self.spans.popleft()
-
-
 class RoomFeed:
-    def __init__(self, config: Config) -> None:
-        self.client = Client(config.sockets)
-        self._receiver = config.all_rooms[0].receivers[0]
-        self._lock = threading.Lock()
-        self._history = History(config.sensing.sender)
+    name: str
+    client: Client
+    config: Config
+    archive: Archive
+    packets: Packets
 
-    def hear(self, frames: Frames) -> None:
-        with self._lock:
-            self._history.add(frames)
+    def __post_init__(self) -> None:
+        self._recent, self._ahead_s = Question(self.client.recent), 0.0
+
+    def now(self) -> float:
+        return time.time() + self._ahead_s
+
+    async def recent(self) -> Recent:
+        """Empty if the daemon does not answer."""
+        try:
+            recent = await self._recent.answer()
+        except CsiSenseError:
+            return Recent(self.now(), [], [])
+        # The room has a clock of its own while a capture stands in for its receiver.
+        ahead_s = recent.now - time.time()
+        self._ahead_s = ahead_s if abs(ahead_s) > 2 * STALE_S else 0
+        return recent
+
+    def frames(self, start: float, end: float, least_s: float) -> dict[int, list[Frames]]:
+        """Of each link that has so much signal in that stretch: from memory, or else from clips."""
+        found = self.packets.between(self.name, start, end)
+        stored: dict[int, list[Frames]] = {}
+        for clip in islice(self.archive.clips.between(start, end, self.name), MOST_CLIPS_A_TAKE):
+            for place, batches in read_clip(clip).items():
+                so_far = stored.setdefault(place, [])
+                so_far += within(batches, so_far[-1].time[-1] + 1e-4 if so_far else start, end)
+        longest = {
+            place: max(found.get(place, []), stored.get(place, []), key=_signal_s)
+            for place in sorted({*found, *stored})
+        }
+        return {place: batches for place, batches in longest.items() if _signal_s(batches) >= least_s}
 
     def takes(self, start: float, end: float) -> list[tuple[str, list[Frames]]]:
-        """For each link that has that stretch, its receiver and its frames. Raises if none has."""
-        with self._lock:
-            if end < (self._history.oldest or 0):  # Fast links fill the memory before the timeline ends.
-                raise CsiSenseError("those packets are no longer held: pick a later span")
-            return [(self._receiver, self._history.span(start, end))]
+        """For each link that has that stretch, its receiver and its frames."""
+        frames = self.frames(start, end, SHORTEST_TAKE_S)
+        links = self.client.status().health.links if frames else []
+        if takes := [(link.receiver, frames[place]) for place, link in enumerate(links) if place in frames]:
+            return takes
+        raise CsiSenseError(
+            f"pick at least {SHORTEST_TAKE_S:.0f} s of signal that is held: from a clip, or from the last "
+            "minutes with this page open"
+        )
 
 
 class Feed:
     def __init__(self, config: Config) -> None:
-        self.client = Client(config.sockets)
-        self._lock = threading.Lock()
-        self.room = RoomFeed(config)
-        self._waterfall = waterfall.Waterfall()
-        self._timeline = Timeline()
-        self.status: Status | None = None
-        self._problem = "connecting to the daemon"
+        self._config, self._client = config, Client(config.sockets)
+        self.archive, self.packets = Archive(config.state_dir), Packets(self._client)
+        self._statuses = Question(self._client.statuses)
+        self.rooms: dict[str, RoomFeed] = {}
+        self._know([room.name for room in config.all_rooms])
 
-    def gather(self, stop: threading.Event) -> None:
-        try:
-            with Tap(self.client.sockets) as tap:
-                while not stop.is_set():
-                    self._ask_status()
-                    for message in map(tap.get, countdown(STATUS_EVERY_S)):
-                        if message is not None:
-                            self._take(message)
-        finally:  # A frozen page must not pass for a live one.
-            self.status, self._problem = None, "the dashboard has stopped following the daemon: restart it"
+    async def statuses(self) -> list[Status]:
+        self.packets.wake()
+        statuses = await self._statuses.answer()
+        self.packets.follow(statuses)
+        self._know([status.name for status in statuses])
+        return statuses
 
-    def snapshot(self, rows_seen: int) -> dict[str, Any]:
-        with self._lock:
-            return {
-                "status": msgspec.to_builtins(self.status),
-                "problem": self._problem,
-                "timeline": [vars(span).copy() for span in self._timeline.spans],
-                "timeline_s": TIMELINE_S,
-                "waterfall": {
-                    "count": self._waterfall.count,
-                    "columns": waterfall.COLUMNS,
-                    "rows": base64.b64encode(self._waterfall.since(rows_seen)).decode(),
-                },
-            }
+    def _know(self, names: list[str]) -> None:
+        """The daemon may have been restarted with other rooms."""
+        self.rooms = {name: self.rooms.get(name) or self._room(name) for name in names}
 
-    def _ask_status(self) -> None:
-        try:
-            self.status, self._problem = self.client.status(), ""
-        except CsiSenseError as error:
-            self.status, self._problem = None, str(error)
+    def _room(self, name: str) -> RoomFeed:
+        return RoomFeed(name, Client(self._config.sockets, name), self._config, self.archive, self.packets)
 
-    def _take(self, message: Heard | Decided) -> None:
-        with self._lock:
-            if isinstance(message, Decided):
-                self._timeline.add(message.decision.time, message.decision.activity)
-            else:
-                link = self.status and self.status.health.link
-                self.room.hear(message.frames)
-                self._waterfall.add(message.frames, parse_address(link.sender) if link else None)
+
+def _signal_s(batches: list[Frames]) -> float:
+    clock = SignalClock()
+    for frames in batches:
+        clock.advance(frames)
+    return clock.seconds

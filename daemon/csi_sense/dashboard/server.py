@@ -1,50 +1,81 @@
-"""The page, its data, and the changes to the profile that it can ask the daemon for."""
+"""The page, and the routes to its data and its actions."""
 
 import asyncio
 import re
 from pathlib import Path
 
+import msgspec
 from aiohttp import web
 
+from csi_sense.config.keys import choose_room
+from csi_sense.dashboard import past, teaching
 from csi_sense.dashboard.access import guard
-from csi_sense.dashboard.feed import Feed
-from csi_sense.dashboard.teaching import ACTIONS, shown
+from csi_sense.dashboard.feed import Feed, RoomFeed
+from csi_sense.dashboard.fields import number
+from csi_sense.dashboard.live import live
+from csi_sense.dashboard.secret import Token
 from csi_sense.errors import CsiSenseError
 
 PAGE = Path(__file__).with_name("page")
 LARGEST_REQUEST_BYTES = 2**14
+ACTIONS = past.ACTIONS | teaching.ACTIONS
 
 
 def _whole_page() -> str:
+    def part(name: re.Match[str]) -> str:
+        return (PAGE / name[1]).read_text(encoding="utf-8")
+
     skeleton = (PAGE / "index.html").read_text(encoding="utf-8")
-    return re.sub(
-        r"<!-- (\w+\.html) -->", lambda part: (PAGE / part[1]).read_text(encoding="utf-8"), skeleton
-    )
+    # Named at once, since a browser would otherwise find them one import after another.
+    modules = "".join(f'<link rel="modulepreload" href="page/{path.name}">' for path in PAGE.glob("*.js"))
+    return re.sub(r"<!-- (\w+\.html) -->", part, skeleton).replace("<!-- modules -->", modules)
 
 
-def create_app(feed: Feed, token: str) -> web.Application:
-    async def index(request: web.Request) -> web.StreamResponse:
+def _json(answer: object) -> web.Response:
+    return web.Response(body=msgspec.json.encode(answer), content_type="application/json")
+
+
+def create_app(feed: Feed, token: Token) -> web.Application:
+    routes = web.RouteTableDef()
+
+    def room_of(request: web.Request) -> RoomFeed:
+        return feed.rooms[choose_room(request.query.get("room") or None, list(feed.rooms))]
+
+    @routes.get("/")
+    async def index(request: web.Request) -> web.Response:
         return web.Response(text=_whole_page(), content_type="text/html")
 
-    async def live(request: web.Request) -> web.Response:
-        seen = request.query.get("rows", "")
-        snapshot = feed.snapshot(int(seen[:18]) if seen.isdecimal() else 0)
-        return web.json_response(snapshot | {"teaching": feed.status and shown(feed.status)})
+    @routes.get("/api/hello")
+    async def hello(request: web.Request) -> web.Response:
+        return web.Response(text="csi-sense")
 
+    @routes.get("/api/live")
+    async def present(request: web.Request) -> web.Response:
+        seen = number(request.query, "seen") if "seen" in request.query else 0
+        return _json(await live(feed, request.query.get("room"), seen))
+
+    @routes.get("/api/past")
+    async def timeline(request: web.Request) -> web.Response:
+        room = room_of(request)
+        return _json(await asyncio.to_thread(past.past, room, request.query, await room.recent()))
+
+    @routes.get("/api/strips")
+    async def strips(request: web.Request) -> web.Response:
+        return _json(await asyncio.to_thread(past.strips, feed, request.query))
+
+    @routes.get("/api/evidence")
+    async def evidence(request: web.Request) -> web.Response:
+        return _json(await asyncio.to_thread(past.evidence, room_of(request), request.query))
+
+    @routes.post(f"/api/{{action:{'|'.join(ACTIONS)}}}")
     async def act(request: web.Request) -> web.Response:
         try:
             fields = dict(await request.json())
         except (ValueError, TypeError, LookupError, RecursionError):
-            raise web.HTTPBadRequest(text="expected a JSON object") from None
-        try:
-            answer = await asyncio.to_thread(ACTIONS[request.match_info["action"]], feed.room, fields)
-        except CsiSenseError as error:
-            raise web.HTTPBadRequest(text=str(error)) from None
-        return web.json_response(answer)
+            raise CsiSenseError("expected a JSON object") from None
+        return _json(await asyncio.to_thread(ACTIONS[request.match_info["action"]], room_of(request), fields))
 
+    routes.static("/page", PAGE)
     app = web.Application(middlewares=[guard(token)], client_max_size=LARGEST_REQUEST_BYTES)
-    app.router.add_get("/", index)
-    app.router.add_get("/api/live", live)
-    app.router.add_post(f"/api/{{action:{'|'.join(ACTIONS)}}}", act)
-    app.router.add_static("/page", PAGE)
+    app.add_routes(routes)
     return app

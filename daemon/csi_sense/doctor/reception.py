@@ -7,7 +7,7 @@ from csi_sense.capture.frames import Frames
 from csi_sense.doctor.findings import Remark, Step
 from csi_sense.errors import CsiSenseError
 from csi_sense.names import format_address
-from csi_sense.pipeline.coverage import ADD_TRAFFIC, GOOD_RATE_HZ
+from csi_sense.pipeline.coverage import too_slow
 from csi_sense.pipeline.observer import timing_fault
 from csi_sense.radio.senders import Sender, senders
 
@@ -64,8 +64,8 @@ class Reception:
         also = self._fixes.slow and f"; {self._fixes.slow}"
         if fault := timing_fault(self._batches, self._sender.link.sender):
             raise CsiSenseError(replace(fault, rate_hz=self._sender.rate_hz).explained() + also)
-        if self._sender.rate_hz < GOOD_RATE_HZ:
-            return Remark(f"{found} blur quick movement: {ADD_TRAFFIC}{also}")
+        if slow := too_slow(self._sender.rate_hz):
+            return Remark(slow + also)
         return found
 
     def live_band(self) -> str | Remark:

@@ -7,6 +7,6 @@ journal, database        the last minutes, and the rest
 clips, clip_files        the captures
 archive, review          reading it back, with marks and clips beside their episodes
 times, listing, marking  as users type and see it
-tuning                   from marks to better settings
+cases, tuning, retuning  from marks to better settings
 snapshots                for a backup
 """

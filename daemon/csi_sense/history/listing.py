@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TextIO
 
-from csi_sense.history.review import Reviewed
+from csi_sense.history.review import Reviewed, explained
 from csi_sense.history.times import clock_time, duration
 
 COLUMNS = ("room", "kind", "start", "end", "seconds", "reason", "label", "strength", "threshold", "links")
@@ -17,7 +17,7 @@ def as_line(episode: Reviewed, room_width: int) -> str:
     notes = {"still going": episode.ongoing, f"marked: {episode.mark}": episode.mark, "clip": episode.clips}
     remarks = "".join(f" [{note}]" for note, applies in notes.items() if applies)
     where = f"{clock_time(episode.start)}  {episode.room:{room_width}}  {episode.kind:11}"
-    return f"{where} {length:>8}  {' '.join(episode.explained().split())}{remarks}"
+    return f"{where} {length:>8}  {' '.join(explained(episode).split())}{remarks}"
 
 
 def write_csv(episodes: Iterable[Reviewed], file: TextIO) -> None:

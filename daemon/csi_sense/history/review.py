@@ -33,18 +33,19 @@ class Reviewed(Struct, gc=False):
     clips: list[str]
     """One capture a link."""
 
-    def explained(self) -> str:
-        if self.kind is Kind.MOTION and self.strength and self.threshold:
-            best = max(self.links, key=self.links.__getitem__, default=None)
-            where = f", most on {best}" if len(self.links) > 1 else ""
-            return f"{self.reason}, {self.strength / self.threshold:.1f}× the threshold{where}"
-        if self.kind is Kind.ACTIVITY:
-            return f"{self.label} ({self.reason})"
-        if self.kind is Kind.SETTINGS:
-            return f"{self.reason}, by {self.label}"
-        if len(self.reasons_s) > 1:
-            return ", ".join(f"{reason} {duration(seconds)}" for reason, seconds in self.reasons_s.items())
-        return self.reason
+
+def explained(episode: Episode | Reviewed) -> str:
+    if episode.kind is Kind.MOTION and episode.strength and episode.threshold:
+        best = max(episode.links, key=episode.links.__getitem__, default=None)
+        where = f", most on {best}" if len(episode.links) > 1 else ""
+        return f"{episode.reason}, {episode.strength / episode.threshold:.1f}× the threshold{where}"
+    if episode.kind is Kind.ACTIVITY:
+        return f"{episode.label} ({episode.reason})"
+    if episode.kind is Kind.SETTINGS:
+        return f"{episode.reason}, by {episode.label}"
+    if len(episode.reasons_s) > 1:
+        return ", ".join(f"{reason} {duration(seconds)}" for reason, seconds in episode.reasons_s.items())
+    return episode.reason
 
 
 class Stretches:

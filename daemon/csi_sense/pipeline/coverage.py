@@ -45,6 +45,13 @@ def could_see_a_walk(time: Floats) -> bool:
     return bool(watched_intervals(time).sum() >= COVERAGE.least_watched_s)
 
 
+def too_slow(rate_hz: float) -> str | None:
+    """What is lost on a link that can see a walk, but has few packets."""
+    if rate_hz >= GOOD_RATE_HZ:
+        return None
+    return f"{rate_hz:.0f} usable frames a second blur quick movement: {ADD_TRAFFIC}"
+
+
 @dataclass(frozen=True, slots=True)
 class Blindness:
     reason: Reason

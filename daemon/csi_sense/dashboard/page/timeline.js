@@ -1,37 +1,31 @@
-// The timeline, and picking a span of it to correct.
+// Which time the timeline shows, and what is picked on it.
 
-import { $, chosen, colour, fill, make } from "./shared.js";
+import { across, axisOf, bars, drawRow, laneNames, rowsOf } from "./chart.js";
+import { DAY, HOUR, MINUTE, clock, date, dated, midnight, now } from "./clock.js";
+import { cover, forget, knownUntil, overlaps, past, readAgain, remember, spansOf } from "./past.js";
+import { $, chosen, colour, fill, make, shape, tell } from "./shared.js";
 
-const SHORTEST_VIEW_S = 60;
+const WEEK = 7 * DAY;
+const RANGES = { "10 min": 10 * MINUTE, Hour: HOUR, Day: DAY, Week: WEEK };
 const RECENT_S = 10;
+const GAP_FROM_S = 1.5;
 const DRAG_PX = 6;
+const REACH_PX = 12;
 
-let spans = [];
-let view = { start: 0, end: SHORTEST_VIEW_S };
+let length = DAY;
+let lengthChosen = false;
+let heldEnd = null; // While null, the view follows the clock.
+let shown = { room: null, pid: null, threshold: 1 };
 let taught = [];
-let picked = null;
+let rows = [];
 let press = null;
 
-const share = (time) => Math.max(0, (100 * (time - view.start)) / (view.end - view.start));
-const place = ({ start, end }) => ({ left: `${share(start)}%`, width: `${share(end) - share(start)}%` });
-const clock = (time) => new Date(1000 * time).toLocaleTimeString();
+/** The episode that `chosen.stretch` is, if it is one. */
+export let pickedKey = null;
 
-export function showTimeline(timeline, longest) {
-  if (press) return; // It holds still under a finger.
-  spans = timeline;
-  if (spans.length) {
-    const end = spans.at(-1).end;
-    view = { start: end - Math.min(Math.max(end - spans[0].start, SHORTEST_VIEW_S), longest), end };
-  }
-  const block = (span) => make("div", { style: { ...place(span), background: colour(span.activity) } });
-  const key = (label) => make("span", {}, make("i", { style: { background: colour(label) } }), label);
-  fill("spans", spans, () => spans.map(block));
-  const mark = (span) => make("div", { className: "taught", title: `Taught as ${span.label}`, style: place(span) });
-  fill("taught", [taught, view], () => taught.map(mark));
-  fill("legend", [...new Set(spans.map((span) => span.activity))], (labels) => labels.map(key));
-  const seconds = Math.round(view.end - view.start);
-  $("timeline-start").textContent = seconds < 180 ? `${seconds} s ago` : `${Math.round(seconds / 60)} min ago`;
-  pick(picked);
+export function view() {
+  const end = heldEnd ?? now();
+  return length === WEEK ? { start: midnight(end, -6), end: midnight(end, 1), days: 7 } : { start: end - length, end };
 }
 
 /** Mark the stretches that the room's profile was taught from: [{ start, end, label }], in Unix seconds. */
@@ -40,31 +34,130 @@ export function showTaught(stretches) {
 }
 
 export function pick(span) {
-  picked = chosen.stretch = span;
-  $("selection").hidden = !picked;
-  $("picked").textContent = picked
-    ? `${Math.round(picked.end - picked.start)} s picked, from ${clock(picked.start)}`
-    : "Tap a block or drag across the timeline to correct it.";
-  if (picked) Object.assign($("selection").style, place(picked));
+  [chosen.stretch, pickedKey] = span ? [{ start: span.start, end: span.end }, span.key] : [null, null];
+  draw();
+  document.dispatchEvent(new Event("picked"));
 }
 
-function timeAt(x) {
-  const { left, width } = $("timeline").getBoundingClientRect();
-  return view.start + (view.end - view.start) * Math.min(Math.max((x - left) / width, 0), 1);
+export function showTimeline({ room, status, recent = [], threshold }) {
+  if (room && room !== shown.room) {
+    shown.room = room;
+    taught = [];
+    forget();
+    pick(null);
+  }
+  // When the daemon goes or comes, the disk has what this page missed.
+  if (status?.pid !== shown.pid) readAgain();
+  Object.assign(shown, { pid: status?.pid, threshold: threshold ?? shown.threshold });
+  remember(recent);
+  if (shown.room) cover(view());
+  if (!press) draw(); // It holds still under a finger.
+}
+
+function draw() {
+  const [span, width] = [view(), $("timeline").getBoundingClientRect().width];
+  if (!shown.room || !width) return;
+  rows = rowsOf(span);
+  const moment = Math.floor((Math.min(heldEnd ?? now(), now()) * width) / (rows[0].end - rows[0].start));
+  $("timeline").style.height = `${rows.at(-1).top + rows.at(-1).height}px`;
+  fill("spans", [past.version, length, moment, width, shown], () => rows.map((row) => drawRow(row, width, shown.threshold)));
+  fill("axis", [length, moment, width], () => axisOf(rows[0], width));
+  fill("lanes", span.days && span.start, () => laneNames(rows));
+  $("overlay").replaceChildren(...rows.flatMap((row) => overlay(row, width)));
+  describe(span);
+}
+
+function overlay(row, width) {
+  const [known, bottom] = [knownUntil(), row.top + row.height];
+  const silent = known && now() - known > GAP_FROM_S && past.loaded?.end > now();
+  const paths = [
+    ["signal silence", bars(silent ? [{ start: known, end: now() }] : [], row, width, row.top, row.height)],
+    ...taught.map((stretch) => ["taught", bars([stretch], row, width, bottom - 4, 4, 4)]),
+    ["selection", bars(chosen.stretch ? [chosen.stretch] : [], row, width, row.top + 1, row.height - 2, 3)],
+  ];
+  return paths.filter(([, d]) => d).map(([name, d]) => shape("path", { class: name, d }));
+}
+
+function describe(span) {
+  const [from, to] = span.days ? [date(span.start), date(span.end - 1)] : [dated(span.start, clock), heldEnd ? dated(span.end, clock) : "now"];
+  tell("period", `${from} to ${to}`);
+  $("later").disabled = $("to-now").hidden = !heldEnd;
+  for (const button of $("ranges").children) button.ariaPressed = RANGES[button.textContent] === length;
+  const keeps = past.keepDays === 0 ? "No history is kept, so this shows only the last minutes." : "";
+  tell("past-problem", past.problem || keeps, Boolean(past.problem));
+
+  const has = (kind) => spansOf(kind).some((each) => overlaps(each, span));
+  const labels = span.days ? [] : [...new Set(spansOf("activity").map((each) => each.label))].sort();
+  const keys = [
+    ...(span.days ? [["presence", "var(--presence)"], ["motion", "var(--motion)"]] : []),
+    ...labels.map((label) => [label, colour(label)]),
+    ["no signal", "var(--gap)"],
+    ...(has("nobody") ? [["was nobody", "var(--bad)"]] : []),
+  ];
+  fill("legend", keys, () => keys.map(([name, background]) => make("span", {}, make("i", { style: { background } }), name)));
+}
+
+function show(newLength, end) {
+  [length, heldEnd, lengthChosen] = [newLength, end !== null && end < now() - 1 ? end : null, true];
+  cover(view());
+  draw();
+}
+
+function placeOf(event) {
+  const { left, top, width } = $("timeline").getBoundingClientRect();
+  const y = event.clientY - top;
+  const row = rows.findLast((each) => each.top <= y) ?? rows[0];
+  const share = Math.min(Math.max((event.clientX - left) / width, 0), 1);
+  return { row, width, y: y - row.top, time: Math.min(row.start + share * (row.end - row.start), now()) };
+}
+
+/** The nearest in the lane that was tapped, or else in any. A finger is wider than a short episode. */
+function episodeAt({ row, width, y, time }) {
+  const [tapped] = Object.entries(row.lanes).findLast(([, [top]]) => top <= y) ?? ["presence"];
+  const away = (span) => Math.abs(across(row, width, Math.min(Math.max(time, span.start), span.end)) - across(row, width, time));
+  for (const kind of [tapped, "motion", "presence", "missed", "signal"]) {
+    const near = spansOf(kind).filter((span) => overlaps(span, row) && away(span) <= REACH_PX);
+    if (near.length) return near.reduce((best, span) => (away(span) < away(best) ? span : best));
+  }
+  return null;
 }
 
 function follow(event) {
-  if (!press || !spans.length) return;
-  const [start, end] = [timeAt(press.clientX), timeAt(event.clientX)].sort((a, b) => a - b);
-  const block = spans.find((span) => span.start <= start && start <= span.end);
-  const dragged = Math.abs(event.clientX - press.clientX) > DRAG_PX;
-  pick(dragged ? { start, end } : block && { start: Math.max(block.start, view.start), end: block.end });
+  if (!press || !rows.length) return;
+  const [first, last] = [placeOf(press), placeOf(event)];
+  if (Math.abs(event.clientX - press.clientX) > DRAG_PX) {
+    const [start, end] = [first.time, last.time].sort((a, b) => a - b);
+    pick({ start, end });
+  } else if (event.type === "pointerup") pick(episodeAt(first));
 }
 
+$("ranges").append(
+  ...Object.entries(RANGES).map(([name, seconds]) => make("button", { onclick: () => show(seconds, heldEnd) }, name)),
+);
+$("earlier").onclick = () => show(length, (heldEnd ?? now()) - length);
+$("later").onclick = () => show(length, heldEnd + length + (heldEnd + 1.5 * length > now() ? length : 0));
+$("to-now").onclick = () => show(length, null);
+$("zoom").onclick = () => {
+  const { start, end } = chosen.stretch;
+  const shorter = Object.values(RANGES).findLast((each) => each < length) ?? length;
+  const fitting = Math.max(shorter, Object.values(RANGES).find((each) => each >= end - start) ?? WEEK);
+  show(fitting, (start + end + fitting) / 2);
+};
+$("pick-recent").onclick = () => pick({ start: now() - RECENT_S, end: now() });
 $("timeline").onpointerdown = (event) => {
   press = event;
   $("timeline").setPointerCapture(event.pointerId);
 };
 $("timeline").onpointermove = $("timeline").onpointerup = follow;
 $("timeline").onlostpointercapture = () => (press = null);
-$("pick-recent").onclick = () => pick(spans.length ? { start: view.end - RECENT_S, end: view.end } : null);
+
+document.addEventListener("past", () => {
+  if (!lengthChosen) {
+    // A sensor that was only just started would be a sliver of a day.
+    const first = [...past.spans.values()].reduce((earliest, span) => Math.min(earliest, span.start), now());
+    length = Object.values(RANGES).find((each) => now() - first <= each && each < WEEK) ?? DAY;
+    lengthChosen = true;
+  }
+  draw();
+  performance.mark("timeline");
+});
