@@ -1,30 +1,51 @@
-"""Draws docs/images: a simulated person, sensed by the real daemon."""
+"""Draws docs/images: a made-up week, and then a simulated person whom the real daemon senses."""
 
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from csi_sense.capture.playback import paced, sent_as_udp
+from csi_sense.demo.stage import free_port
+from csi_sense.history.entries import WEEK_S
 from csi_sense.simulation import simulate
+from support.history import made_up_days, store
 
 pytestmark = pytest.mark.slow
 IMAGES = Path(__file__).parents[2] / "docs/images"
-SPEED = 10
-VISIT = [("empty", 50), ("walking", 30), ("jumping", 20), ("standing", 40), ("walking", 10)]
+ROOMS = {
+    "kitchen": ([7, 8, 12, 18, 19, 20], [("empty", 9), ("walking", 8), ("standing", 10), ("walking", 25)]),
+    "hall": ([8, 13, 17, 22], [("empty", 52)]),
+    "study": ([9, 10, 11, 14, 15, 16], [("walking", 12), ("standing", 40)]),
+}
 
 
-def test_draw_the_screenshots(start_daemon, broker, serve, visit):
-    daemon = start_daemon(broker, settings={"name": "simulated room"})
-    for label in ("standing", "walking", "jumping", "empty"):
-        daemon.act(label, speed=SPEED)
-        *_, outcome = daemon.client.follow(daemon.client.calibrate([label], seconds=30, delay_s=2))
-        assert outcome.phase == "done", outcome.message
-    daemon.wait(lambda status: not status["decision"]["presence"], "the room to clear")
-    daemon.act(None)
-    link = serve(*daemon.options)
-    desktop = visit(link)
+def play(port, script):
+    for _ in sent_as_udp(paced(list(simulate(script)), 0.01), port):
+        pass
+
+
+def test_draw_the_screenshots(new_daemon, broker, serve, visit):
+    ports = {room: free_port(socket.SOCK_DGRAM) for room in ROOMS}
+    receivers = {f"{room}-pi": {"listen": f"127.0.0.1:{port}"} for room, port in ports.items()}
+    rooms = {room: {"links": [f"{room}-pi"]} for room in ROOMS}
+    daemon, now = new_daemon(broker, settings={"receivers": receivers, "rooms": rooms}), int(time.time())
+    for room, (hours, _) in ROOMS.items():
+        store(daemon.state_dir, made_up_days(room, now - WEEK_S, now, hours))
+    link = serve(*daemon.start().options)
+    desktop = visit(link, viewport={"width": 1240, "height": 900}, color_scheme="dark")
     phone = visit(link, viewport={"width": 390, "height": 844}, is_mobile=True, device_scale_factor=2)
-    expect(phone.locator("#name")).to_have_text("simulated room")
-    daemon.play(simulate(VISIT), speed=SPEED)
-    desktop.screenshot(path=IMAGES / "dashboard.png", full_page=True)
-    phone.screenshot(path=IMAGES / "dashboard-phone.png")
+    phone.get_by_role("button", name="Week").click()
+    with ThreadPoolExecutor() as pool:
+        for room, (_, script) in ROOMS.items():
+            pool.submit(play, ports[room], script)
+        expect(desktop.locator("#motion")).to_have_text("motion")
+        desktop.wait_for_timeout(30_000)
+        desktop.locator("#events button", has_text="Occupied").first.click()
+        expect(desktop.locator("#picture")).to_be_visible()
+        desktop.screenshot(path=IMAGES / "dashboard.png", full_page=True)
+        phone.screenshot(path=IMAGES / "dashboard-phone.png")
+        phone.screenshot(path="/tmp/history/phone-full.png", full_page=True)

@@ -1,4 +1,4 @@
-"""The last minutes of each followed link, to draw and to teach from. Gathered only while the page is in use."""
+"""The last minutes of each followed link, to draw and to teach from. Gathered while the page is in use."""
 
 import threading
 import time
