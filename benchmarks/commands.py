@@ -1,7 +1,6 @@
 """The other commands, at a usual size and at ten times that."""
 
 import json
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
@@ -11,7 +10,7 @@ from urllib.request import Request, urlopen
 
 from benchmarks.live import running, send
 from benchmarks.measures import Cost, Row, capture, cost, cpu_s, memory_mb
-from csi_sense.dashboard.access import TOKEN_HEADER
+from csi_sense.dashboard.secret import TOKEN_HEADER
 from support.processes import BIN, spawn
 
 CLI = BIN / "csi-sense"
@@ -61,19 +60,18 @@ def clients(scratch: Path) -> Iterator[Row]:
     """While they run beside the daemon. The dashboard has one page open."""
     found: dict[str, list[str]] = {"`record`": [], "`dashboard`": []}
     with running(scratch) as (daemon, _), ThreadPoolExecutor() as pool, ExitStack() as stack:
-        own_token = {**os.environ, "XDG_CONFIG_HOME": scratch}
         recorder = spawn("record", "x", "--to", scratch, "--seconds", 999, *daemon.options)
-        dashboard = spawn("dashboard", "--port", 0, *daemon.options, env=own_token)
+        dashboard = spawn("dashboard", "--port", 0, *daemon.options)
         for client in (recorder, dashboard):
             stack.callback(client.kill)
-        url, rows = dashboard.stdout.readline().strip(), 0
+        (url, token), seen = dashboard.stdout.readline().strip().split("#"), 0
         for rate_hz in (100, 1000):
             send([daemon.port], rate_hz, 2)
             before = [cpu_s(recorder.pid), cpu_s(dashboard.pid)]
             sending = pool.submit(send, [daemon.port], rate_hz, 10)
             while not wait([sending], timeout=0.25).done:
-                with urlopen(Request(f"{url}api/live?rows={rows}", headers={TOKEN_HEADER: ""})) as answer:
-                    rows = json.load(answer)["waterfall"]["count"]
+                with urlopen(Request(f"{url}api/live?seen={seen}", headers={TOKEN_HEADER: token})) as answer:
+                    seen = json.load(answer)["waterfall"]["end"]
             for figures, client, spent in zip(found.values(), (recorder, dashboard), before, strict=True):
                 ms_a_second = (cpu_s(client.pid) - spent) * 100
                 figures.append(f"{ms_a_second:.1f} ms a second, {memory_mb(client.pid):.0f} MB")

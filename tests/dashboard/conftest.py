@@ -1,4 +1,3 @@
-import os
 import shutil
 from contextlib import ExitStack
 
@@ -12,18 +11,17 @@ DESKTOP = {"viewport": {"width": 1200, "height": 900}}
 
 
 @pytest.fixture
-def serve(tmp_path):
-    """Starts `csi-sense dashboard`, and gives the link that it prints."""
+def serve():
+    """Starts `csi-sense dashboard`, and gives the link that it prints. `serve.processes` has them."""
     with ExitStack() as stack:
 
         def start(*options):
-            environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
-            server = stack.enter_context(
-                spawn("dashboard", "--port", 0, *options, env=environment, stderr=None)
-            )
-            stack.callback(server.terminate)
+            server = stack.enter_context(spawn("dashboard", "--port", 0, *options, stderr=None))
+            stack.callback(server.kill)
+            start.processes.append(server)
             return server.stdout.readline().strip()
 
+        start.processes = []
         yield start
 
 
@@ -31,7 +29,7 @@ def serve(tmp_path):
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not on the PATH")
-    expect.set_options(timeout=90_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 

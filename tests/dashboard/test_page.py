@@ -1,80 +1,228 @@
+"""The page in a real browser, beside the real daemon."""
+
+import re
+import signal
+import time
+from contextlib import contextmanager
+
+import pytest
 from playwright.sync_api import expect
 
-from csi_sense.dashboard.access import TOKEN_HEADER
-from support.processes import wait_for
+from csi_sense.config.file import config_text
+from csi_sense.history.archive import Archive
+from csi_sense.history.entries import DAY_S
+from csi_sense.ipc.history import Episode, Kind
+from csi_sense.pipeline import Pipeline, load_model
+from csi_sense.simulation import simulate
+from support.daemons import clip
+from support.decisions import whole
+from support.history import history, made_up_days, store, visit_once
+from support.processes import cli, wait_for
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
-MARKUP = "<b>pacing & co"
+GREY_COLUMNS = """canvas => {
+    const row = canvas.getContext('2d').getImageData(0, 50, 400, 1).data;
+    return row.filter((red, at) => at % 4 == 0 && red == 92 && row[at + 1] == 98).length;
+}"""
 
 
-def calibrate(page, daemon, activity, label):
-    daemon.act(activity)
-    expect(page.locator("#motion")).to_have_text("no motion" if activity == "empty" else "motion")
-    page.get_by_role("checkbox", name="empty").set_checked(label == "empty")
-    page.fill("#own-labels", "" if label == "empty" else label)
-    page.click("#start")
-    expect(page.locator("#job-step")).to_contain_text(f"Step 1 of 1: {label}")
-    expect(page.locator("#calibration-result")).not_to_be_empty()
-    assert label in daemon.status()["profile"]["seconds"]
+@contextmanager
+def frozen(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
 
 
-def test_watch_calibrate_correct_and_undo(daemon, serve, visit):
-    def takes():
-        return len(daemon.status()["profile"]["seconds"][MARKUP])
+def edges(page, selector):
+    """In seconds before now, on a timeline of ten minutes."""
+    return page.evaluate(
+        """selector => {
+            const [box, all] = [selector, '#timeline'].map(each => document.querySelector(each));
+            const {x, width} = box?.getBBox() ?? {x: 0, width: 0};
+            return box ? [x, x + width].map(edge => 600 * (1 - edge / all.clientWidth)) : [0, 0];
+        }""",
+        selector,
+    )
 
-    page, questions = visit(serve(*daemon.options)), []
-    page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
-    expect(page.locator("#problem")).to_contain_text("No usable packets")
-    page.fill("#seconds", "20")
-    page.fill("#delay", "0")
-    calibrate(page, daemon, "empty", "empty")
-    calibrate(page, daemon, "walking", MARKUP)
-    assert "walking" in questions.pop()
-    expect(page.locator("#activity")).to_have_text(MARKUP)
-    expect(page.locator("#confusion th[scope=row]", has_text=MARKUP)).to_be_visible()
-    assert page.locator("b").count() == 0
-    shades = "canvas => new Set(canvas.getContext('2d').getImageData(0, 0, 400, 96).data).size"
-    assert page.locator("#waterfall").evaluate(shades) > 50
 
-    box = page.locator("#timeline").bounding_box()
-    page.mouse.move(box["x"] + 0.85 * box["width"], box["y"] + 20)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 0.99 * box["width"], box["y"] + 20)
-    page.mouse.up()
-    page.fill("#correct-label", "unknown")
-    page.click("#correct")
-    expect(page.locator("#correction-result")).to_contain_text("cannot be a label")
-    page.fill("#correct-label", MARKUP)
-    page.click("#correct")
-    wait_for(lambda: takes() == 2, "the correction")
-    expect(page.locator("#correction-result")).not_to_be_empty()
-    page.click("#undo")
-    wait_for(lambda: takes() == 1, "the undo")
+def cleared(daemon):
+    """An empty room that the daemon knows to be so, and that goes on in real time."""
+    frames = whole(simulate([("empty", 200)], rate_hz=40, bins=64))
+    daemon.play([frames[:2000]], speed=100)
+    daemon.keep_playing([frames[2000:]])
+    daemon.wait(lambda status: status["decision"]["activity"] == "empty", "an empty room")
 
-    daemon.stop()
-    expect(page.locator("#problem")).to_contain_text("not running")
+
+def test_the_settings_are_on_the_page(daemon, serve, visit):
+    page = visit(serve(*daemon.options))
+    for label, value in [("Sensitivity", "0.75"), ("Motion off-delay", "8"), ("Occupancy hold", "120")]:
+        expect(page.get_by_label(label)).to_be_enabled()
+        page.get_by_label(label).fill(value)
+        page.keyboard.press("Enter")
+        expect(page.locator("#settings-result")).to_have_text(f"{label} is changed.")
+    assert list(daemon.status()["sensing"].values())[1:] == [0.75, 8, 120]
+    page.get_by_label("Sensitivity").fill("7")
+    page.keyboard.press("Tab")
+    expect(page.locator("#settings-result")).to_contain_text("not a number from 0 to 1")
+    expect(page.get_by_label("Sensitivity")).to_have_value("0.75")
+    daemon.act("walking", speed=2)
+    expect(page.locator("#level")).to_contain_text(re.compile(r"\d× the threshold"))
+
+
+@pytest.mark.parametrize("stopped", ["daemon", "packets", "dashboard"])
+def test_whatever_stops_a_gap_grows_up_to_now(daemon, serve, visit, stopped):
+    cleared(daemon)
+    page = visit(serve(*daemon.options), **PHONE | {"viewport": {"width": 900, "height": 400}})
+    expect(page.locator("#activity")).to_have_text("empty")
+    expect(page.locator("[data-label=empty]")).to_be_visible()
+    page.locator("#calibration").scroll_into_view_if_needed()
+    {"daemon": daemon.stop, "packets": lambda: daemon.act(None), "dashboard": serve.processes[0].kill}[
+        stopped
+    ]()
+    expect(page.locator("#problem")).to_be_in_viewport(ratio=1)
     expect(page.locator("#activity")).to_have_text("unknown")
-    expect(page.locator("#waterfall")).to_have_class("stale")
+    wait_for(lambda: edges(page, "[data-label=empty]")[1] > 4, "the empty block to leave now")
+    gap = "#spans .signal" if stopped == "packets" else ".silence"
+    wait_for(lambda: edges(page, gap)[1] < 1.5, "a gap that touches now")
 
 
-def test_on_a_phone_it_fits_and_a_tap_picks_a_block(daemon, serve, visit):
+def test_a_frozen_dashboard_is_a_warning_within_3_s(daemon, serve, visit):
+    daemon.act("empty", speed=1)
+    page = visit(serve(*daemon.options))
+    page.clock.install()
+    page.reload()
+    expect(page.locator("#motion")).to_have_text("no motion")
+    with frozen(serve.processes[0]):
+        # By the page's own clock, so that a busy machine does not count.
+        time.sleep(0.3)
+        page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+        page.clock.run_for(1700)
+        shown = [page.inner_text(f"#{name}") for name in ("signal", "activity", "motion")]
+        assert shown == ["signal unknown", "unknown", "motion unknown"]
+        assert "does not answer" in page.inner_text("#problem")
+    page.clock.resume()
+    expect(page.locator("#motion")).to_have_text("no motion")
+
+
+def test_a_frozen_daemon_is_a_gap_and_the_timeline_stays(start_daemon, serve, visit):
+    daemon = start_daemon(udp=True)
     daemon.act("walking")
-    page = visit(serve(*daemon.options), **PHONE)
-    page.locator("#spans div").first.wait_for(timeout=90_000)
-    page.fill("#delay", "600")
-    page.tap("#start")
-    page.tap("#cancel")
-    expect(page.locator("#calibration-result")).to_contain_text("ancelled")
-    page.tap("#timeline", position={"x": page.locator("#timeline").bounding_box()["width"] - 2, "y": 20})
-    expect(page.locator("#picked")).to_contain_text("s picked")
-    long_ago = {"start": 1, "end": 9, "labels": ["empty"]}
-    answer = page.request.post(f"{page.url}api/correct", headers={TOKEN_HEADER: "none"}, data=long_ago)
-    assert "no longer held" in answer.text()
+    page = visit(serve(*daemon.options))
+    wait_for(lambda: edges(page, "#spans .motion")[0] > 2, "motion on the timeline")
+    with frozen(daemon.process):
+        thaw = time.monotonic() + 7
+        expect(page.locator("#problem")).to_contain_text("daemon does not answer")
+        time.sleep(max(thaw - time.monotonic(), 0))
+    expect(page.locator("#events li", has_text="daemon stalled")).to_contain_text(
+        re.compile(r"for (\d\d|[7-9]) s")
+    )
+    expect(page.locator("#motion")).to_have_text("motion")
+    assert edges(page, "#spans .motion")[0] > 8
+
+
+def test_each_link_gets_the_doctors_verdict_and_an_outage_is_a_gap(daemon, serve, visit):
+    page = visit(serve(*daemon.options))
+    verdict = page.locator("#links .verdict")
+    expect(verdict).to_contain_text("no CSI packets have arrived")
+    for rate_hz, said in [(4, "is too few to see a walk"), (11, "blur quick movement"), (100, "good")]:
+        # Seven seconds at a rate are enough for it to show.
+        daemon.play(simulate([("empty", 13 if rate_hz == 4 else 7)], rate_hz=rate_hz), speed=7)
+        expect(verdict).to_contain_text(said)
+        shown = re.search(r"(\d+) packets a second", page.inner_text("#links small"))
+        assert int(shown[1]) == pytest.approx(rate_hz, rel=0.1, abs=1)
+    expect(verdict).to_contain_text(re.compile(r"no CSI packets have arrived on .* for \d+ s"))
+    daemon.stream_time += 35
+    daemon.play(clip("empty", 5), speed=5)
+    wait_for(
+        lambda: 280 < page.locator("#waterfall").evaluate(GREY_COLUMNS) < 380, "15 s of gap in the last 20"
+    )
+
+
+def test_an_absent_sender_and_a_broken_model_are_named(start_daemon, serve, visit):
+    daemon = start_daemon(settings={"sensing.sender": "02:00:00:00:09:09", "model": "/missing.tflite"})
+    daemon.act("empty", speed=1)
+    page = visit(serve(*daemon.options))
+    for place in ("#problem", "#links"):
+        expect(page.locator(place)).to_contain_text("usable from the pinned sender 02:00:00:00:09:09")
+    expect(page.locator("#problems")).to_contain_text(daemon.status()["health"]["problems"][-1])
+    expect(page.locator("#problems")).to_contain_text("missing.tflite")
+
+
+def test_a_new_token_stops_old_links(daemon, serve, visit):
+    link = serve(*daemon.options)
+    address, page = link.partition("#")[0], visit(link)
+    expect(page.locator("#name")).to_have_text("test")
+    port = address.strip("/").rpartition(":")[2]
+    renewed = cli("dashboard", "--new-token", "--port", port, *daemon.options).stdout.strip()
+    expect(page.locator("#problem")).to_contain_text("This link was replaced")
+    page.goto(f"{address}#")
+    expect(page.locator("#problem")).to_contain_text("it holds the token")
+    page.goto(renewed)
+    expect(page.locator("#problem")).to_contain_text("No signal in test")
+
+
+def test_the_headline_has_the_highest_score_at_the_closest_call(daemon, serve, visit):
+    def lead(decision):
+        return decision.confidence - max(
+            s for label, s in decision.scores.items() if label != decision.activity
+        )
+
+    frames = whole(simulate([("jumping", 5), ("walking", 4)] * 2))
+    frames = frames.shifted(daemon.stream_time - frames.time[0])
+    closest = min((each for each in Pipeline(load_model()).feed(frames) if each.motion), key=lead)
+    page = visit(serve(*daemon.options))
+    expect(page.locator("#name")).to_have_text("test")
+    daemon.play([frames[frames.time < closest.time + 0.1]], speed=100)
+    expect(page.locator("#scores")).to_contain_text(
+        f"{closest.activity}{int(100 * closest.confidence + 0.5)}%"
+    )
+    headline, *cells = page.locator("#activity, #scores span, #scores output").all_inner_texts()
+    scores = {label: int(score[:-1]) for label, score in zip(cells[::2], cells[1::2], strict=True)}
+    assert scores[headline] == max(scores.values()), (headline, scores)
+
+
+def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked(start_daemon, serve, visit):
+    daemon = start_daemon()
+    daemon.stream_time = time.time() - 60
+    visit_once(daemon)
+    wait_for(lambda: Archive(daemon.state_dir).episodes(0, 1e10, kinds=["motion"]), "the journal")
+    daemon.process.kill()
+    daemon.process.wait()
+    page = visit(serve(*daemon.start().options), **PHONE)
+    page.locator("#spans .motion").tap(force=True)
+    expect(page.locator("#episode-title")).to_contain_text("Motion at")
+    expect(page.locator("#episode-why")).to_contain_text("× the threshold")
+    expect(page.locator("#picture")).to_be_visible()
+    (motion,) = history(daemon, "--kind", "motion")
+    expect(page.locator("#replay")).to_have_text(f"csi-sense replay {motion['clips'][0]}")
+    page.tap("#nobody")
+    expect(page.locator("#episode-why")).to_contain_text("You marked it as nobody")
+    page.tap("#tune")
+    expect(page.locator("#settings-result")).to_contain_text("No setting separates")
+    page.tap("#unmark")
+    expect(page.locator("#spans .nobody")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_from_elsewhere_the_page_needs_the_token_in_its_link(daemon, serve, visit, tmp_path):
-    link, elsewhere = serve(*daemon.options), {"extra_http_headers": {"X-Forwarded-For": "192.168.1.9"}}
-    expect(visit(link, **elsewhere).locator("#problem")).to_contain_text("token")
-    token = (tmp_path / "csi-sense/dashboard-token").read_text()
-    expect(visit(f"{link}#{token}", **elsewhere).locator("#name")).to_have_text("test")
+def test_rooms_at_a_glance_with_a_day_and_a_week_and_names_that_stay_text(new_daemon, serve, visit):
+    names, now = ["hall", "<b>den"], int(time.time())
+    rooms = {name: {"links": [f"pi/02:00:00:00:00:0{number}"]} for number, name in enumerate(names)}
+    daemon = new_daemon(settings={"receivers": {"pi": {"listen": "127.0.0.1:5500"}}, "rooms": rooms})
+    daemon.config.write_text(config_text(daemon.settings))
+    cooking = Episode(now - 9000, names[1], Kind.ACTIVITY, now - 100, "movement", "<b>=1")
+    store(daemon.state_dir, [*made_up_days(names[1], now - 3 * DAY_S, now - 9000), cooking])
+    page = visit(serve(*daemon.options))
+    expect(page.locator("#rooms strong")).to_have_text(names)
+    expect(page.locator("#rooms .state")).to_have_text(["unknown"] * 2)
+    page.get_by_role("button", name="den").click()
+    expect(page.locator("#name")).to_have_text(names[1])
+    page.get_by_role("button", name="Day", exact=True).click()
+    expect(page.locator("#legend")).to_contain_text("<b>=1")
+    expect(page.locator("#axis span").first).to_contain_text(":00")
+    page.get_by_role("button", name="Week").click()
+    wait_for(lambda: page.locator("#spans .presence").count() >= 3, "a row of visits for each day")
+    page.locator("#events button").first.click()
+    expect(page.locator("#episode-why")).to_contain_text("breathing")
+    assert page.locator("b").count() == 0

@@ -17,9 +17,10 @@ from support.history import made_up_days, store
 pytestmark = pytest.mark.slow
 IMAGES = Path(__file__).parents[2] / "docs/images"
 ROOMS = {
-    "kitchen": ([7, 8, 12, 18, 19, 20], [("empty", 9), ("walking", 8), ("standing", 10), ("walking", 25)]),
-    "hall": ([8, 13, 17, 22], [("empty", 52)]),
-    "study": ([9, 10, 11, 14, 15, 16], [("walking", 12), ("standing", 40)]),
+    "kitchen": ([7, 8, 12, 18, 19, 20], [("empty", 40), ("walking", 8), ("standing", 6), ("walking", 20)]),
+    "hall": ([8, 13, 17, 22], [("empty", 74)]),
+    "bedroom": ([6, 22, 23], [("empty", 74)]),
+    "study": ([9, 10, 11, 14, 15, 16], [("walking", 12), ("standing", 62)]),
 }
 
 
@@ -43,7 +44,7 @@ def test_draw_the_screenshots(new_daemon, broker, serve, visit):
         for room, (_, script) in ROOMS.items():
             pool.submit(play, ports[room], script)
         expect(desktop.locator("#motion")).to_have_text("motion")
-        desktop.wait_for_timeout(30_000)
+        desktop.wait_for_timeout(17_000)
         desktop.locator("#events button", has_text="Occupied").first.click()
         expect(desktop.locator("#picture")).to_be_visible()
         desktop.screenshot(path=IMAGES / "dashboard.png", full_page=True)

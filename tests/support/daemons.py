@@ -102,15 +102,19 @@ class Daemon:
     def act(self, activity, speed=5, every=1):
         """Keep a simulated person at it in the background. None is silence; `every` thins the packets."""
         batches = activity and [frames[::every] for frames in clip(activity)]
+        laps = (each.shifted(lap * CLIP_S) for lap in itertools.count() for each in batches)
+        self.keep_playing(activity and laps, speed)
+
+    def keep_playing(self, batches, speed=1):
+        """In the background, in place of what played before."""
         if self._player:
             self._done.set()
             self._player.join()
         self._done, self._player = threading.Event(), None
-        if activity:
+        if batches:
             self._player = threading.Thread(target=self._loop, args=(batches, speed), daemon=True)
             self._player.start()
 
     def _loop(self, batches, speed):
-        laps = (each.shifted(lap * CLIP_S) for lap in itertools.count() for each in batches)
         with suppress(BrokenPipeError):
-            self.play(laps, speed, self._done.is_set)
+            self.play(batches, speed, self._done.is_set)

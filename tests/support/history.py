@@ -6,13 +6,13 @@ from datetime import datetime
 
 from csi_sense.capture.frames import in_pieces
 from csi_sense.config.keys import Retention
-from csi_sense.history.clipper import Clipper
-from csi_sense.history.diary import Diary
 from csi_sense.history.archive import Archive
+from csi_sense.history.clipper import Clipper
 from csi_sense.history.database import Database
+from csi_sense.history.diary import Diary
 from csi_sense.history.entries import Minute
-from csi_sense.ipc.history import Episode, Kind
 from csi_sense.history.keeper import Keeper, RoomAtStart
+from csi_sense.ipc.history import Episode, Kind
 from csi_sense.ipc.identity import Identity
 from csi_sense.pipeline import Sensing
 from csi_sense.simulation import simulate
@@ -64,7 +64,7 @@ def _visit(room, start, bursts, rng):
 
 
 def made_up_days(room, start, end, hours=range(7, 23), pause_s=1800):
-    """A room's episodes and trace, in order of their end. With the defaults, about 300 starts of motion a day."""
+    """A room's episodes and trace, in order of their end. By default it has 300 starts of motion a day."""
     rng, time, episodes = random.Random(f"{room} {start}"), start, []
     while True:
         arrival = time + rng.randrange(60, pause_s)

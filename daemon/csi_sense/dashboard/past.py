@@ -58,7 +58,7 @@ def past(room: RoomFeed, fields: Fields, recent: Recent) -> Past:
     episodes = archive.episodes(start, end, room.name, recent=[*recent.ended, *recent.ongoing])
     trace = archive.trace(start, end, room.name)
     return Past(
-        list(map(span_of, episodes)),
+        [span_of(each) for each in episodes if each.kind is not Kind.SETTINGS or each.earlier],
         [(each.start, each.covered_s, each.movement, each.packet_rate) for each in trace],
         [clip.start for clip in archive.clips.between(start, end, room.name)],
         room.config.history.keep_days,

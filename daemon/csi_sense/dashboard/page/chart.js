@@ -1,6 +1,6 @@
 // Draws the timeline. A row is a stretch of time; a week has one a day.
 
-import { HOUR, MINUTE, clock, date, midnight } from "./clock.js";
+import { HOUR, MINUTE, clock, midnight, weekday } from "./clock.js";
 import { isFalse, overlaps, past, spansOf } from "./past.js";
 import { colour, make, shape } from "./shared.js";
 
@@ -34,7 +34,7 @@ export function rowsOf(view) {
 
 export function laneNames(rows) {
   const name = (text, top, height) => make("span", { style: { top: `${top + height / 2}px` } }, text);
-  if (rows.length > 1) return rows.map((row) => name(date(row.start).replace(",", ""), row.top, row.height));
+  if (rows.length > 1) return rows.map((row) => name(weekday(row.start), row.top, row.height));
   return Object.entries(LANES).map(([lane, place]) => name(lane, ...place));
 }
 

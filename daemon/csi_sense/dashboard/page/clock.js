@@ -8,6 +8,7 @@ const format = (options) => {
 };
 export const clock = format({ timeStyle: "short" });
 export const exactly = format({ timeStyle: "medium" });
+export const weekday = format({ weekday: "short", day: "numeric" });
 export const date = format({ weekday: "short", day: "numeric", month: "short" });
 
 let known = { time: Date.now() / 1000, at: Date.now() };

@@ -46,8 +46,9 @@ async function showEvidence(stretch) {
   const answer = await ask(`evidence?start=${stretch.start}&end=${stretch.end}`).catch((error) => error);
   if (stretch !== chosen.stretch) return;
   const { picture, files = [], message } = answer;
-  const replay = `Its clip: csi-sense replay ${files.map(quoted).join(" ")}${files.length > 1 ? " --together" : ""}`;
-  tell("evidence-note", message ?? (files.length ? replay : picture ? "" : "No clip was kept of it."), Boolean(message));
+  tell("evidence-note", message ?? (picture ? "" : "No clip was kept of it."), Boolean(message));
+  tell("replay", `csi-sense replay ${files.map(quoted).join(" ")}${files.length > 1 ? " --together" : ""}`);
+  $("clip").hidden = !files.length;
   if (!picture?.rows) return;
   const image = imageOf(picture);
   Object.assign($("picture"), { width: image.width, height: image.height });
@@ -72,7 +73,7 @@ $("nobody").onclick = () => mark("nobody");
 $("missed").onclick = () => mark("missed");
 $("unmark").onclick = () => mark(null);
 document.addEventListener("picked", () => {
-  $("evidence").hidden = true;
+  $("evidence").hidden = $("clip").hidden = true;
   for (const id of ["evidence-note", "mark-result"]) tell(id, "");
   clearTimeout(pending);
   if (chosen.stretch) pending = setTimeout(showEvidence, STEADY_MS, chosen.stretch);

@@ -1,7 +1,7 @@
 // Every room at a glance: its state now, and its last day.
 
 import { bars } from "./chart.js";
-import { DAY, MINUTE, clock, dated, now } from "./clock.js";
+import { DAY, MINUTE, duration, now } from "./clock.js";
 import { $, ask, chosen, fill, make, shape } from "./shared.js";
 
 const WIDTH = 240;
@@ -36,9 +36,9 @@ async function drawStrips() {
 function describe({ name, decision, problems }) {
   if (decision?.motion) lastMotion.set(name, decision.time);
   const state = { true: "occupied", false: "clear" }[decision?.presence] ?? "unknown";
-  const moved = lastMotion.get(name) ? `last motion ${dated(lastMotion.get(name), clock)}` : "";
-  const blind = decision?.motion == null && (decision?.reason ?? "no signal");
-  const detail = blind || (decision.presence ? decision.activity : moved);
+  const moved = lastMotion.get(name) ? `motion ${duration(Math.max(now() - lastMotion.get(name), 0))} ago` : "";
+  const doubt = decision?.presence == null && (decision?.reason ?? "no signal");
+  const detail = doubt || (decision.presence ? decision.activity : moved);
   return [state, [detail, problems && `${problems} problem${problems > 1 ? "s" : ""}`].filter(Boolean).join(" · ")];
 }
 

@@ -1,7 +1,7 @@
 // Users' text reaches the page only through textContent, so it stays text.
 
 const PALETTE = ["#3fbfbf", "#d9c53f", "#ff8a7a", "#8fc63d", "#c9925e", "#7f8cff", "#e063e0", "#2f9e6e"];
-const USUAL = { unknown: "#6b7583", empty: "#8593a655", walking: "#4a9ff5", standing: "#a98bec", jumping: "#f277ad", moving: "#86c5e8" };
+const USUAL = { unknown: "#6b7583", empty: "#5f86b840", walking: "#4a9ff5", standing: "#a98bec", jumping: "#f277ad", moving: "#86c5e8" };
 const colours = new Map(Object.entries(USUAL));
 const drawn = new Map();
 

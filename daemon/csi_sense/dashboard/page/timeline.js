@@ -62,7 +62,7 @@ function draw() {
   $("timeline").style.height = `${rows.at(-1).top + rows.at(-1).height}px`;
   fill("spans", [past.version, length, moment, width, shown], () => rows.map((row) => drawRow(row, width, shown.threshold)));
   fill("axis", [length, moment, width], () => axisOf(rows[0], width));
-  fill("lanes", span.days && span.start, () => laneNames(rows));
+  fill("lanes", span.days ? span.start : null, () => laneNames(rows));
   $("overlay").replaceChildren(...rows.flatMap((row) => overlay(row, width)));
   describe(span);
 }
@@ -91,7 +91,7 @@ function describe(span) {
   const keys = [
     ...(span.days ? [["presence", "var(--presence)"], ["motion", "var(--motion)"]] : []),
     ...labels.map((label) => [label, colour(label)]),
-    ["no signal", "var(--gap)"],
+    ["no signal", "var(--hatch)"],
     ...(has("nobody") ? [["was nobody", "var(--bad)"]] : []),
   ];
   fill("legend", keys, () => keys.map(([name, background]) => make("span", {}, make("i", { style: { background } }), name)));
