@@ -58,8 +58,12 @@ class Smoother:
             chances[self._answers.index(MOVING if context.motion else UNKNOWN)] += doubt
         chances /= chances.sum()
         settled = self._matches * HOP_S > NAMING.settled_s
-        if chances.max() > (NAMING.switch_odds if settled else 1) * chances[self._choice]:
+        lead = NAMING.switch_odds if settled else 1
+        if chances.max() > lead * chances[self._choice]:
             self._choice = int(chances.argmax())
+        # The scores show the lead that keeps the answer, so that it is always the highest of them.
+        chances[self._choice] *= lead
+        chances /= chances.sum()
         return self._answers[self._choice], dict(zip(self._answers, chances.tolist(), strict=True))
 
     def _odds(self) -> Floats:
