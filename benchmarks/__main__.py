@@ -18,11 +18,12 @@ QUICK = (
     live.idle,
     live.burst,
     files.amplitudes,
+    files.card_logs,
     files.replay,
     examples.busy_machine,
     commands.start,
 )
-LONG = (files.huge, live.day, commands.sizes, commands.clients)
+LONG = (files.huge, files.flat_memory, live.day, commands.sizes, commands.clients)
 BY_NAME = {each.__name__: each for each in (*QUICK, *LONG)}
 
 

@@ -1,8 +1,11 @@
 """Capture files, beside the other readers."""
 
+import io
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 from pathlib import Path
 from statistics import median
 
@@ -11,6 +14,8 @@ import numpy as np
 
 from benchmarks.measures import MB, Row, capture, cost
 from csi_sense.capture.files import read_capture
+from csi_sense.simulation.esp32 import serial_lines
+from support import boards, cards
 from support.processes import BIN
 
 CSIKIT = """
@@ -23,17 +28,8 @@ print(frames / (time.process_time() - start))
 """
 
 
-def amplitudes(scratch: Path) -> Iterator[Row]:
-    path = capture(scratch / "capture.pcap", 1000, 40)
-
-    def ours() -> int:
-        """To one array, as csiread gives."""
-        return len(np.concatenate([frames.amplitude() for frames in read_capture(path)]))
-
-    def theirs() -> int:
-        peer = csiread.Nexmon(str(path), "43455c0", 80, if_report=False)
-        peer.read()
-        return len(np.abs(peer.csi))
+def _beside_csiread(work: str, ours: Callable[[], int], theirs: Callable[[], int], least: float) -> Row:
+    """Both return how many packets they read."""
 
     def rate(read: Callable[[], int]) -> float:
         start = time.process_time()
@@ -41,12 +37,96 @@ def amplitudes(scratch: Path) -> Iterator[Row]:
 
     assert ours() == theirs()
     our_rate, their_rate = map(median, zip(*((rate(ours), rate(theirs)) for _ in range(9)), strict=True))
-    yield Row(
-        "Capture file to amplitudes",
-        f"{our_rate:,.0f} frames/s; csiread {their_rate:,.0f}: {our_rate / their_rate:.1f}×",
-        "at least 2×",
-        our_rate >= 2 * their_rate,
+    return Row(
+        work,
+        f"{our_rate:,.0f} packets/s; csiread {their_rate:,.0f}: {our_rate / their_rate:.1f}×",
+        f"at least {least:.2g}×",
+        our_rate >= least * their_rate,
     )
+
+
+def _to_amplitudes(path: Path) -> int:
+    """To one array, as csiread gives."""
+    return len(np.concatenate([frames.amplitude() for frames in read_capture(path)]))
+
+
+def _read_by(peer: Any) -> Any:
+    peer.read()
+    return peer
+
+
+def amplitudes(scratch: Path) -> Iterator[Row]:
+    path = capture(scratch / "capture.pcap", 1000, 40)
+    yield _beside_csiread(
+        "Capture file to amplitudes",
+        partial(_to_amplitudes, path),
+        lambda: len(np.abs(_read_by(csiread.Nexmon(str(path), "43455c0", 80, if_report=False)).csi)),
+        least=2,
+    )
+    # csiread takes only ESP32-CSI-Tool's lines, with no header and nothing between them.
+    log = scratch / "log.csv"
+    log.write_text(boards.log(boards.heard("walking"), "CSI Tool").partition("\n")[2] * 20)
+    yield _beside_csiread(
+        "An ESP32 log to amplitudes",
+        partial(_to_amplitudes, log),
+        lambda: len(np.abs(_read_by(csiread.ESP32(str(log), if_report=False)).csi)),
+        least=2,
+    )
+
+
+def card_logs(scratch: Path) -> Iterator[Row]:
+    """To complex values, which csiread is told the shape of."""
+    path, narrow, full = scratch / "log", cards.random_csi(30, 3, 2, 100), cards.random_csi(56, 3, 2, 100)
+    logs = {
+        "Intel 5300": (cards.intel(narrow), partial(csiread.Intel, str(path), 3, 2)),
+        "Atheros": (cards.atheros(full), partial(csiread.Atheros, str(path), 3, 2)),
+        "PicoScenes": (
+            cards.picoscenes(full, "QCA9300"),
+            partial(csiread.Picoscenes, str(path), {"CSI": [56, 3, 2]}),
+        ),
+    }
+    for name, (content, peer) in logs.items():
+        path.write_bytes(content * 200)
+        yield _beside_csiread(
+            f"{name} log to complex values, 3 × 2",
+            lambda: len(np.concatenate([frames.measured() for frames in read_capture(path)])) // 6,
+            lambda peer=peer: _read_by(peer(if_report=False)).count,
+            least=1 / 1.2,
+        )
+
+
+def flat_memory(scratch: Path) -> Iterator[Row]:
+    """Five minutes at 100 a second, and ten times that."""
+    told = "--layout time,subcarrier --subcarriers centred --values amplitude --rate 100 --band 5 --force"
+    walk = boards.heard("walking", 30)
+
+    def repeated(name: str, content: bytes) -> Callable[[int], list[object]]:
+        def command(times: int) -> list[object]:
+            (scratch / name).write_bytes(content * times)
+            importing = ["import", *told.split(), "-o", scratch] if name.endswith(".csv") else ["replay"]
+            return [*importing, scratch / name]
+
+        return command
+
+    def array(times: int) -> list[object]:
+        np.save(scratch / "array.npy", np.tile(walk.amplitude(), (times, 1)))
+        return ["import", scratch / "array.npy", *told.split(), "-o", scratch]
+
+    np.savetxt(table := io.BytesIO(), walk.amplitude(), "%.1f", ",")
+    commands = {
+        "`import` of an .npy file": array,
+        "`import` of a CSV file": repeated("table.csv", table.getvalue()),
+        "`replay` of an ESP32 log": repeated("esp32.log", serial_lines(walk)),
+        "`replay` of an Intel 5300 log": repeated("intel.dat", cards.intel(cards.random_csi(30, 3, 1, 3000))),
+    }
+    for work, command in commands.items():
+        usual, long = (cost([BIN / "csi-sense", *command(times)]) for times in (10, 100))
+        yield Row(
+            f"{work}, 50 minutes",
+            f"{long.cpu_s:.1f} s, peak RSS {long.peak_mb:.0f} MB ({usual.peak_mb:.0f} MB for 5 minutes)",
+            "flat",
+            long.peak_mb < 1.2 * usual.peak_mb,
+        )
 
 
 def replay(scratch: Path) -> Iterator[Row]:

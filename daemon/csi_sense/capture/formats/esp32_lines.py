@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from operator import itemgetter
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,10 +18,12 @@ from csi_sense.capture.formats.records import counted, kinds_of
 from csi_sense.capture.frames import Frames, Placed
 from csi_sense.capture.tally import DAMAGED_LINE, IN_ERROR, OTHER_TEXT, UNKNOWN_LAYOUT, Tally
 
-MARK = b"CSI_DATA"
+MARK = b"CSI_DATA,"
 # Loggers add columns at both ends, so a record is read from the address to the brackets.
-ADDRESS = re.compile(rb", ?((?:[0-9a-fA-F]{2}:){5}[0-9a-fA-F]{2}),")
-HEADER = re.compile(rb"(?:^|,) ?mac,(.{0,600}?), ?(?:csi_)?data\b", re.IGNORECASE)
+RECORD = re.compile(MARK + rb"[^\[]{0,99}?((?:[0-9a-fA-F]{2}:){5}[0-9a-fA-F]{2}),([^\[]*)\[([^\]]*)\]")
+STOP = b"[x]"
+"""Put before each mark. It ends a record that was cut short, which would otherwise run on into the next."""
+HEADER = re.compile(rb"\bmac,([\w, ]{0,600}?), ?(?:csi_)?data\b[\w, ]{0,600}", re.IGNORECASE)
 _RADIO = (
     "rssi,rate,sig_mode,mcs,bandwidth,smoothing,not_sounding,aggregation,stbc,fec_coding,sgi,noise_floor,"
     "ampdu_cnt,channel,secondary_channel,local_timestamp,ant,sig_len"
@@ -35,13 +37,14 @@ USUAL_HEADERS = (
 COLUMNS = ("local_timestamp", "rssi", "channel", "secondary_channel", "first_word", "len", "rx_state")
 LOWEST_ERROR_CODE = 16
 """esp-csi has printed both the error code and the frame's format in one column. Formats lie below."""
+UNREADABLE = -(2**63)
 ONLY_FIRST_FIELD = 128
 """ESP32-CSI-Tool may print so many values, whatever `len` says."""
 
 
 class _Columns(NamedTuple):
-    pick: Callable[[list[bytes]], tuple[bytes, ...]]
-    """From a line's fields with a 0 after them, the `COLUMNS`."""
+    places: dict[str, int]
+    """Of those `COLUMNS` that there are."""
     lowest_error: int
 
 
@@ -52,8 +55,20 @@ def _columns_of(header: str) -> dict[int, _Columns]:
     if "local_timestamp" not in places:
         return {}
     lowest_error = 1 if "rx_state" in places else LOWEST_ERROR_CODE
-    places.setdefault("rx_state", places.get("rx_format", -1))
-    return {len(names): _Columns(itemgetter(*(places.get(name, -1) for name in COLUMNS)), lowest_error)}
+    if "rx_format" in places:
+        places.setdefault("rx_state", places["rx_format"])
+    return {len(names): _Columns({name: places[name] for name in COLUMNS if name in places}, lowest_error)}
+
+
+def _integers(rows: Sequence[bytes], places: Sequence[int]) -> NDArray[np.int64]:
+    """These columns of each row. A row with anything else there is all `UNREADABLE`."""
+    try:
+        return np.loadtxt(rows, np.int64, None, ",", usecols=places, ndmin=2, encoding="latin-1")
+    except ValueError:
+        if len(rows) == 1:
+            return np.full((1, len(places)), UNREADABLE)
+    half = len(rows) // 2
+    return np.concatenate([_integers(rows[:half], places), _integers(rows[half:], places)])
 
 
 @lru_cache(256)
@@ -70,55 +85,48 @@ class LineDecoder:
         for header in USUAL_HEADERS:
             self._columns |= _columns_of(header)
 
-    def decode(self, lines: Sequence[bytes]) -> list[Frames]:
-        """The lines are without quotes, and parted by commas."""
-        numbers: list[int] = []
-        lists: list[bytes] = []
-        begun = 0
-        for line in lines:
-            # What was cut off by a restart may stand before a whole record.
-            pieces = line.split(MARK)
-            if len(pieces) == 1 or b",rssi," in pieces[0]:
-                self._note_text(line)
-                continue
-            for piece in pieces[1:]:
-                begun += 1
-                if record := self._split(piece):
-                    numbers += record[0]
-                    lists.append(record[1])
-        frames, whole = self._frames(np.array(numbers).reshape(len(lists), -1), lists) if lists else ([], 0)
+    def decode(self, text: bytes) -> list[Frames]:
+        """The text is of whole lines."""
+        text = text.replace(b'"', b"").replace(b";", b",").replace(b"\t", b",")
+        batches, done = [], 0
+        for header in HEADER.finditer(text) if b"_timestamp" in text else ():
+            batches += self._decode_records(text[done : header.start()] + b"header")
+            self._columns |= _columns_of(header[1].decode())
+            done = header.end()
+        return batches + self._decode_records(text[done:])
+
+    def _decode_records(self, text: bytes) -> list[Frames]:
+        stopped = text.replace(MARK, STOP + MARK)
+        begun = (len(stopped) - len(text)) // len(STOP)
+        records = RECORD.findall(stopped)
+        frames, whole = self._frames(*zip(*records, strict=True)) if records else ([], 0)
         self._tally.skip(DAMAGED_LINE, begun - whole)
+        if not 0 < whole == begun == np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")):
+            others = (line for line in text.splitlines() if MARK not in line and line.strip(b", "))
+            self._tally.skip(OTHER_TEXT, sum(1 for _ in others))
         return frames
 
-    def _note_text(self, line: bytes) -> None:
-        if line.strip(b", "):
-            self._tally.skip(OTHER_TEXT)
-        if header := HEADER.search(line):
-            self._columns |= _columns_of(header[1].decode("latin-1"))
+    def _numbers(self, fields: Sequence[bytes]) -> NDArray[np.int64]:
+        """A row for each of `COLUMNS`, which is 0 where that is missing, and one for the lowest error code."""
+        numbers = np.zeros((len(COLUMNS) + 1, len(fields)), np.int64)
+        numbers[0] = UNREADABLE
+        for count, rows in kinds_of(np.array(list(map(bytes.count, fields, repeat(b","))))):
+            if columns := self._columns.get(count):
+                alike = fields if len(rows) == len(fields) else [fields[row] for row in rows]
+                present = [COLUMNS.index(name) for name in columns.places]
+                numbers[np.ix_(present, rows)] = _integers(alike, list(columns.places.values())).T
+                numbers[-1, rows] = columns.lowest_error
+        return numbers
 
-    def _split(self, record: bytes) -> tuple[list[int], bytes] | None:
-        """The `COLUMNS`, the lowest error code and the sender; and the list of values."""
-        head, _, rest = record.partition(b"[")
-        values, closed, _ = rest.partition(b"]")
-        if not (closed and (address := ADDRESS.search(head))):
-            return None
-        fields = (head[address.end() :] + b"0").split(b",")
-        if not (columns := self._columns.get(len(fields) - 1)):
-            return None
-        try:
-            numbers = list(map(int, columns.pick(fields)))
-        except ValueError:
-            return None
-        if max(numbers) >= 2**62 or min(numbers) < -(2**31):
-            return None
-        return [*numbers, columns.lowest_error, _address(address[1])], values
-
-    def _frames(self, numbers: NDArray[Any], lists: Sequence[bytes]) -> tuple[list[Frames], int]:
+    def _frames(
+        self, addresses: Sequence[bytes], fields: Sequence[bytes], lists: Sequence[bytes]
+    ) -> tuple[list[Frames], int]:
         """Also how many of the records are whole."""
         values, start, length, sound = parse_lists(lists)
-        stamp, rssi, channel, secondary, first_word, stated, state, lowest_error, sender = numbers.T
+        stamp, rssi, channel, secondary, first_word, stated, state, lowest_error = self._numbers(fields)
+        sender = np.array(list(map(_address, addresses)))
         as_stated = (length == stated) | (stated == 0) | ((length == ONLY_FIRST_FIELD) & (stated > length))
-        whole = sound & as_stated & (length > 0)
+        whole = sound & (stamp != UNREADABLE) & as_stated & (length > 0)
         in_error = whole & (state >= lowest_error)
         self._tally.skip(IN_ERROR, np.count_nonzero(in_error))
         usable = np.flatnonzero(whole & ~in_error)

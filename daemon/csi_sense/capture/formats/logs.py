@@ -13,13 +13,18 @@ from csi_sense.capture.tally import DAMAGED_LINE, Tally
 from csi_sense.errors import CsiSenseError
 
 LONGEST_LINE_BYTES = 2**14
+PIECE_BYTES = 2**18
+"""The arrays for more would not stay in the processor's cache."""
 LONGEST_PREAMBLE_BYTES = 2**22
 """A file without a record in so many bytes is no log."""
 RUVIEW_MARK = b'"iq_hex"'
 # UTF-16 has a zero beside each of these characters. The rest are byte order marks.
 IGNORED = b"\0\xff\xfe\xef\xbb\xbf"
-TO_COMMAS = bytes.maketrans(b";\t", b",,")
 FORMATS_READ = "not a capture: pcap, ESP32, Intel 5300, Atheros, FeitCSI and PicoScenes files are read"
+
+
+def _plain(data: bytes) -> bytes:
+    return data if data.isascii() and b"\0" not in data else data.translate(None, IGNORED)
 
 
 class LogDecoder:
@@ -30,17 +35,19 @@ class LogDecoder:
         self._unfinished, self._is_json = b"", False
 
     def feed(self, data: bytes) -> list[Frames]:
-        data = self._unfinished + data.translate(None, IGNORED)
+        pieces = (data[at : at + PIECE_BYTES] for at in range(0, len(data), PIECE_BYTES))
+        return [frames for piece in pieces for frames in self._feed_piece(piece)]
+
+    def _feed_piece(self, data: bytes) -> list[Frames]:
+        data = self._unfinished + _plain(data)
         end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-        # One byte past the limit is enough to have the line refused when it ends.
-        data, self._unfinished = data[:end], data[end : end + LONGEST_LINE_BYTES + 1]
+        data, self._unfinished = data[:end], data[end:]
+        if len(self._unfinished) > LONGEST_LINE_BYTES:
+            self._unfinished = MARK + b"["  # What is left of it will count as a damaged line.
         self._is_json = self._is_json or (MARK not in data and RUVIEW_MARK in data)
-        lines = data.splitlines()
-        short = [line for line in lines if len(line) <= LONGEST_LINE_BYTES]
-        self._tally.skip(DAMAGED_LINE, len(lines) - len(short))
         if self._is_json:
-            return ruview.decode_lines(short, self._tally)
-        return self._serial_lines.decode([line.translate(TO_COMMAS, b'"') for line in short])
+            return ruview.decode_lines(data.splitlines(), self._tally)
+        return self._serial_lines.decode(data)
 
     def finish(self) -> list[Frames]:
         """The last line may be whole without its line end."""
@@ -51,13 +58,13 @@ class LogDecoder:
 
 
 def read(stream: Stream) -> Iterator[Frames]:
-    beginning, decoder = stream.peek(200).translate(None, IGNORED), LogDecoder(stream.tally)
+    beginning, decoder = _plain(stream.peek(200)), LogDecoder(stream.tally)
     preamble_bytes, is_log = 0, False
     while data := stream.read_chunk():
         yield from decoder.feed(data)
         if not is_log:
-            text = data.translate(None, IGNORED)
-            is_log = stream.tally.whole_frames > 0 or MARK in text or RUVIEW_MARK in text
+            text = _plain(data)
+            is_log = stream.tally.whole_frames > 0 or MARK.rstrip(b",") in text or RUVIEW_MARK in text
             preamble_bytes += len(data)
         if not is_log and preamble_bytes >= LONGEST_PREAMBLE_BYTES:
             break
