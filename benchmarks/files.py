@@ -5,16 +5,16 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import csiread
 import numpy as np
 
 from benchmarks.measures import MB, Row, capture, cost
 from csi_sense.capture.files import read_capture
-from csi_sense.simulation.esp32 import serial_lines
+from csi_sense.simulation.esp32 import buffers, serial_lines
 from support import boards, cards
 from support.processes import BIN
 
@@ -64,14 +64,17 @@ def amplitudes(scratch: Path) -> Iterator[Row]:
         least=2,
     )
     # csiread takes only ESP32-CSI-Tool's lines, with no header and nothing between them.
-    log = scratch / "log.csv"
-    log.write_text(boards.log(boards.heard("walking"), "CSI Tool").partition("\n")[2] * 20)
-    yield _beside_csiread(
-        "An ESP32 log to amplitudes",
-        partial(_to_amplitudes, log),
-        lambda: len(np.abs(_read_by(csiread.ESP32(str(log), if_report=False)).csi)),
-        least=2,
-    )
+    log, header = scratch / "log.csv", boards.HEADERS["CSI Tool"]
+    for values in (128, 384):
+        rows = np.tile(buffers(boards.heard("walking")), values // 128)
+        log.write_text("".join(boards.line(row, 10_000 * n, header) for n, row in enumerate(rows)) * 20)
+        peer = partial(csiread.ESP32, str(log), if_report=False, maxlen=values)
+        yield _beside_csiread(
+            f"An ESP32 log to amplitudes, {values} values a line",
+            partial(_to_amplitudes, log),
+            lambda peer=peer: len(np.abs(_read_by(peer()).csi)),
+            least=2,
+        )
 
 
 def card_logs(scratch: Path) -> Iterator[Row]:

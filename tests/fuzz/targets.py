@@ -15,6 +15,8 @@ import numpy as np
 
 from csi_sense.calibration.profile import open_profile, write_profile
 from csi_sense.calibration.progress import Change
+from csi_sense.capture.arrays.description import Band, Description, Values
+from csi_sense.capture.arrays.reading import read_array
 from csi_sense.capture.files import read_stream
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.packets import RAW_IP, Packets, find_frames
@@ -89,6 +91,18 @@ def esp32_log(data):
         sense(read(data))
 
 
+def array(data):
+    told = Description("time,subcarrier", "-9,1,9", Values.AMPLITUDE, Band.HIGH, rate_hz=100)
+    with suppress(CsiSenseError), tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "array")).write_bytes(data)
+        list(read_array(path, told, path.parent))
+
+
+def _saved(save):
+    save(file := io.BytesIO(), np.eye(3))
+    return file.getvalue()
+
+
 def profile(data):
     with suppress(CsiSenseError), tempfile.NamedTemporaryFile() as file:
         file.write(data)
@@ -161,6 +175,7 @@ SEEDS = {
     ],
     card_log: cards.samples(),
     esp32_log: [*(each.encode() for each in boards.samples()), boards.espectre(noise(3))],
+    array: [b"a;b;c\r\n1,5;2;3\r\n4;5;6\r\n", *map(_saved, (np.savetxt, np.save, np.savez))],
     profile: [PROFILE],
     profile_member: _members(PROFILE),
     config: [

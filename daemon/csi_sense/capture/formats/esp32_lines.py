@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +19,14 @@ from csi_sense.capture.frames import Frames, Placed
 from csi_sense.capture.tally import DAMAGED_LINE, IN_ERROR, OTHER_TEXT, UNKNOWN_LAYOUT, Tally
 
 MARK = b"CSI_DATA,"
+LONGEST_LINE_BYTES = 2**14
+ADDRESS = b":".join([2 * b"[0-9a-fA-F]"] * 6)
 # Loggers add columns at both ends, so a record is read from the address to the brackets.
-RECORD = re.compile(MARK + rb"[^\[]{0,99}?((?:[0-9a-fA-F]{2}:){5}[0-9a-fA-F]{2}),([^\[]*)\[([^\]]*)\]")
+RECORD = re.compile(
+    rb"%b(?:[^,]{0,40},){0,6}? ?(%b),([^\[]{0,400})\[([^\]]{0,%d})\]" % (MARK, ADDRESS, LONGEST_LINE_BYTES)
+)
 STOP = b"[x]"
-"""Put before each mark. It ends a record that was cut short, which would otherwise run on into the next."""
+"""Put before each mark where they outnumber the records. It ends a record that was cut short."""
 HEADER = re.compile(rb"\bmac,([\w, ]{0,600}?), ?(?:csi_)?data\b[\w, ]{0,600}", re.IGNORECASE)
 _RADIO = (
     "rssi,rate,sig_mode,mcs,bandwidth,smoothing,not_sounding,aggregation,stbc,fec_coding,sgi,noise_floor,"
@@ -71,6 +75,11 @@ def _integers(rows: Sequence[bytes], places: Sequence[int]) -> NDArray[np.int64]
     return np.concatenate([_integers(rows[:half], places), _integers(rows[half:], places)])
 
 
+def _count(text: bytes, character: str) -> int:
+    """Several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
+
+
 @lru_cache(256)
 def _address(text: bytes) -> int:
     return int(text.replace(b":", b""), 16)
@@ -89,19 +98,21 @@ class LineDecoder:
         """The text is of whole lines."""
         text = text.replace(b'"', b"").replace(b";", b",").replace(b"\t", b",")
         batches, done = [], 0
-        for header in HEADER.finditer(text) if b"_timestamp" in text else ():
+        # Records have no m, and looking for one letter costs next to nothing.
+        for header in HEADER.finditer(text) if b"m" in text and b"_timestamp" in text else ():
             batches += self._decode_records(text[done : header.start()] + b"header")
             self._columns |= _columns_of(header[1].decode())
             done = header.end()
         return batches + self._decode_records(text[done:])
 
     def _decode_records(self, text: bytes) -> list[Frames]:
-        stopped = text.replace(MARK, STOP + MARK)
-        begun = (len(stopped) - len(text)) // len(STOP)
-        records = RECORD.findall(stopped)
+        records = RECORD.findall(text)
+        begun = _count(text, "_")
+        if begun != len(records):
+            records, begun = RECORD.findall(text.replace(MARK, STOP + MARK)), text.count(MARK)
         frames, whole = self._frames(*zip(*records, strict=True)) if records else ([], 0)
         self._tally.skip(DAMAGED_LINE, begun - whole)
-        if not 0 < whole == begun == np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")):
+        if not 0 < whole == begun == _count(text, "\n"):
             others = (line for line in text.splitlines() if MARK not in line and line.strip(b", "))
             self._tally.skip(OTHER_TEXT, sum(1 for _ in others))
         return frames

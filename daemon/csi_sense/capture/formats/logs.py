@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterator
 
 from csi_sense.capture.formats import ruview
-from csi_sense.capture.formats.esp32_lines import MARK, LineDecoder
+from csi_sense.capture.formats.esp32_lines import LONGEST_LINE_BYTES, MARK, LineDecoder
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.streams import Stream
 from csi_sense.capture.tally import DAMAGED_LINE, Tally
 from csi_sense.errors import CsiSenseError
 
-LONGEST_LINE_BYTES = 2**14
-PIECE_BYTES = 2**18
+PIECE_BYTES = 2**19
 """The arrays for more would not stay in the processor's cache."""
 LONGEST_PREAMBLE_BYTES = 2**22
 """A file without a record in so many bytes is no log."""

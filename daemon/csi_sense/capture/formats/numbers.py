@@ -24,7 +24,7 @@ class Lists(NamedTuple):
 
 def parse_lists(texts: Sequence[bytes]) -> Lists:
     characters = np.frombuffer(b" ".join([_MARGIN, *texts, b""]), np.uint8)
-    edges = np.cumsum([len(_MARGIN), *(len(text) + 1 for text in texts)])
+    edges = np.cumsum([0, *map(len, texts)]) + np.arange(len(texts) + 1)
 
     def before(array: NDArray[np.generic], places: int) -> NDArray[np.uint8]:
         """What stands so many places before each character after the margin."""
@@ -32,7 +32,6 @@ def parse_lists(texts: Sequence[bytes]) -> Lists:
 
     digits = characters - np.uint8(_ZERO)
     is_digit, is_minus = digits < 10, characters == _MINUS
-    digits *= is_digit
     # Each character is taken for the end of a number, and the true ends are picked afterwards.
     values = before(digits, 0).astype(np.int16)
     unbroken = before(is_digit, 0).copy()
@@ -41,14 +40,14 @@ def parse_lists(texts: Sequence[bytes]) -> Lists:
         unbroken &= before(is_digit, place)
         if place == MOST_DIGITS or not unbroken.any():
             break
-        values += (before(digits, place) * unbroken) * np.int16(10**place)
+        values += (before(digits, place) * unbroken).astype(np.int16) * 10**place
         negative |= unbroken & before(is_minus, place + 1)
-    values *= 1 - 2 * negative.view(np.int8)
+    values *= (1 - 2 * negative.view(np.int8)).astype(np.int16)
     ends = np.flatnonzero(is_digit[len(_MARGIN) : -1] > is_digit[len(_MARGIN) + 1 :])
 
     is_gap = (characters == _COMMA) | (characters == _SPACE)
     is_sign = before(is_minus, 0) & before(is_gap, 1) & is_digit[len(_MARGIN) + 1 :]
     wrong = unbroken | (before(is_digit, 0) | before(is_gap, 0) | is_sign) ^ 1
-    faults = np.flatnonzero(wrong.view(bool)).searchsorted(edges - len(_MARGIN))
-    firsts = ends.searchsorted(edges - len(_MARGIN))
+    faults = np.flatnonzero(wrong.view(bool)).searchsorted(edges)
+    firsts = ends.searchsorted(edges)
     return Lists(values.take(ends), firsts[:-1], np.diff(firsts), np.diff(faults) == 0)
