@@ -37,10 +37,13 @@ FORMS = {
     "a logger's columns": "".join(f"{n},[12:00:0{n}] {row},1.7e9,walk\n" for n, row in enumerate(ROWS)),
     "a Python list": LOG.replace(",", ", "),
     "semicolons": LOG.replace(",", ";"),
+    "decimal commas": boards.log(FRAMES, "CSI Tool").replace(",", ";").replace(".", ","),
     "each line quoted": "".join('"' + row.replace('"', '""') + '"\n' for row in ROWS),
-    "other columns": (header := "type,mac,local_timestamp,gain,rssi,data")
+    "other columns": (header := "type,seq,timestamp,mac,local_timestamp,gain,rssi,data")
     + "\n"
-    + "".join(line(row, 10_000 * n, header) for n, row in enumerate(BUFFERS)),
+    + "".join(
+        line(row, 10_000 * n, header, timestamp="2023-11-12 10:20:30.5") for n, row in enumerate(BUFFERS)
+    ),
     "RuView": boards.ruview_recording(FRAMES),
     "RuView with dates": boards.ruview_recording(
         FRAMES, lambda s: datetime.fromtimestamp(s, UTC).isoformat()
@@ -117,12 +120,11 @@ def test_a_line_without_end_is_not_kept():
 
 
 @pytest.mark.parametrize(
-    ("header", "state", "in_error"),
-    [("rx_state", 1, True), ("rx_format", 2, False), (None, 2, False), (None, 65, True)],
+    ("firmware", "state", "in_error"),
+    [("esp-csi", 1, False), ("esp-csi", 2, True), ("C5", 2, False), ("C5", 65, True), ("CSI Tool", 65, True)],
 )
-def test_frames_in_error_count_as_whole_but_are_not_used(header, state, in_error):
-    tally, text = Tally(), HEADERS["C5"].replace("rx_state", header) if header else ""
-    read(f"{text}\n{line(BUFFERS[0], 0, HEADERS['C5'], rx_state=state)}".encode(), tally)
+def test_frames_in_error_count_as_whole_but_are_not_used_and_a_format_is_no_error(firmware, state, in_error):
+    read(line(BUFFERS[0], 0, HEADERS[firmware], rx_state=state, sig_mode=1).encode(), tally := Tally())
     assert (tally.whole_frames, tally.frames) == (1, int(not in_error))
 
 

@@ -153,6 +153,7 @@ def test_times_come_from_a_column_or_an_array(tmp_path):
         ("\n".join([*ROWS, ROWS[0][:50]]), {}, "line 5 has 4 columns"),
         ("\n".join([*ROWS, "x" + ROWS[0]]), {}, "line 5, column 1"),
         ("\n".join(["x" + ROWS[0], *ROWS]), {}, "line 1, column 1"),
+        ("\n".join([*ROWS, "#DIV/0!" + ROWS[0]]), {}, "line 5, column 1"),
         (boards.samples()[0], {}, "a capture already"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",

@@ -36,6 +36,6 @@ def sent_as_udp(
     """Send each frame to a port on this machine as the firmware would, and pass the batches on."""
     with socket.socket(type=socket.SOCK_DGRAM) as line:
         for frames in batches:
-            for payload in encode(frames):
+            for payload in encode(frames.on_every_bin()):
                 line.sendto(payload.data, ("127.0.0.1", port))
             yield frames

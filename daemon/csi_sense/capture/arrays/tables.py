@@ -133,5 +133,5 @@ def _lines(file: TextIO) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(iter(lambda: file.readline(LONGEST_ROW_CHARACTERS + 1), ""), 1):
         if len(line) > LONGEST_ROW_CHARACTERS:
             raise CsiSenseError(f"line {number} is longer than {LONGEST_ROW_CHARACTERS:,} characters")
-        if line.strip(',;" \t\n') and not line.startswith(("#", "sep=")):
+        if line.strip(',;" \t\n') and not line.startswith(("# ", "sep=")):
             yield number, line.rstrip("\n")

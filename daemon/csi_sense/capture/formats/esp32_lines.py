@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import repeat
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,41 +26,47 @@ RECORD = re.compile(
 )
 STOP = b"[x]"
 """Put before each mark where they outnumber the records. It ends a record that was cut short."""
+DECIMAL_COMMA = re.compile(rb"(;\d+),(?=\d+;)")
 HEADER = re.compile(rb"\bmac,([\w, ]{0,600}?), ?(?:csi_)?data\b[\w, ]{0,600}", re.IGNORECASE)
 _RADIO = (
     "rssi,rate,sig_mode,mcs,bandwidth,smoothing,not_sounding,aggregation,stbc,fec_coding,sgi,noise_floor,"
     "ampdu_cnt,channel,secondary_channel,local_timestamp,ant,sig_len"
 )
 USUAL_HEADERS = (
-    f"{_RADIO},rx_format,len,first_word",
+    f"{_RADIO},rx_state,len,first_word",
+    f"{_RADIO},rx_state,agc_gain,fft_gain,len,first_word",
     f"{_RADIO},rx_state,real_time_set,real_timestamp,len",
-    "rssi,rate,noise_floor,fft_gain,agc_gain,channel,local_timestamp,sig_len,rx_format,len,first_word",
+    "rssi,rate,noise_floor,fft_gain,agc_gain,channel,local_timestamp,sig_len,rx_state,len,first_word",
 )
 """From the address to the data. A board prints its own only once, when it starts."""
-COLUMNS = ("local_timestamp", "rssi", "channel", "secondary_channel", "first_word", "len", "rx_state")
+COLUMNS = (
+    "local_timestamp",
+    "rssi",
+    "channel",
+    "secondary_channel",
+    "first_word",
+    "len",
+    "rx_state",
+    "sig_mode",
+)
+OTHER_NAMES = {
+    "channel_primary": "channel",
+    "channel_secondary": "secondary_channel",
+    "first_word_invalid": "first_word",
+    "rx_format": "rx_state",
+}
 LOWEST_ERROR_CODE = 16
-"""esp-csi has printed both the error code and the frame's format in one column. Formats lie below."""
+"""Later esp-csi prints the frame's format in place of the error code: `sig_mode`, or one below this."""
 UNREADABLE = -(2**63)
 ONLY_FIRST_FIELD = 128
 """ESP32-CSI-Tool may print so many values, whatever `len` says."""
 
 
-class _Columns(NamedTuple):
-    places: dict[str, int]
-    """Of those `COLUMNS` that there are."""
-    lowest_error: int
-
-
-def _columns_of(header: str) -> dict[int, _Columns]:
-    """By the number of fields. Nothing for a header that names no clock."""
-    names = [name.strip().lower() for name in header.split(",")]
-    places = {name: place for place, name in enumerate(names)}
-    if "local_timestamp" not in places:
-        return {}
-    lowest_error = 1 if "rx_state" in places else LOWEST_ERROR_CODE
-    if "rx_format" in places:
-        places.setdefault("rx_state", places["rx_format"])
-    return {len(names): _Columns({name: places[name] for name in COLUMNS if name in places}, lowest_error)}
+def _columns_of(header: str) -> dict[int, dict[str, int]]:
+    """The places of those `COLUMNS` that there are, by the number of fields. The clock must be among them."""
+    names = [OTHER_NAMES.get(name, name) for name in header.lower().replace(" ", "").split(",")]
+    places = {name: place for place, name in enumerate(names) if name in COLUMNS}
+    return {len(names): places} if "local_timestamp" in places else {}
 
 
 def _integers(rows: Sequence[bytes], places: Sequence[int]) -> NDArray[np.int64]:
@@ -90,13 +95,15 @@ class LineDecoder:
 
     def __init__(self, tally: Tally) -> None:
         self._tally, self._clock = tally, RadioClock()
-        self._columns: dict[int, _Columns] = {}
+        self._columns: dict[int, dict[str, int]] = {}
         for header in USUAL_HEADERS:
             self._columns |= _columns_of(header)
 
     def decode(self, text: bytes) -> list[Frames]:
         """The text is of whole lines."""
-        text = text.replace(b'"', b"").replace(b";", b",").replace(b"\t", b",")
+        text = text.replace(b'"', b"").replace(b"\t", b";")
+        if b";" in text:
+            text = DECIMAL_COMMA.sub(rb"\1.", text).replace(b";", b",")
         batches, done = [], 0
         # Records have no m, and looking for one letter costs next to nothing.
         for header in HEADER.finditer(text) if b"m" in text and b"_timestamp" in text else ():
@@ -118,15 +125,14 @@ class LineDecoder:
         return frames
 
     def _numbers(self, fields: Sequence[bytes]) -> NDArray[np.int64]:
-        """A row for each of `COLUMNS`, which is 0 where that is missing, and one for the lowest error code."""
-        numbers = np.zeros((len(COLUMNS) + 1, len(fields)), np.int64)
-        numbers[0] = UNREADABLE
+        """A row for each of `COLUMNS`. A missing one is 0, but `UNREADABLE` for the first and the last."""
+        numbers = np.zeros((len(COLUMNS), len(fields)), np.int64)
+        numbers[[0, -1]] = UNREADABLE
         for count, rows in kinds_of(np.array(list(map(bytes.count, fields, repeat(b","))))):
-            if columns := self._columns.get(count):
+            if places := self._columns.get(count):
                 alike = fields if len(rows) == len(fields) else [fields[row] for row in rows]
-                present = [COLUMNS.index(name) for name in columns.places]
-                numbers[np.ix_(present, rows)] = _integers(alike, list(columns.places.values())).T
-                numbers[-1, rows] = columns.lowest_error
+                present = np.array([COLUMNS.index(name) for name in places])
+                numbers[present[:, None], rows] = _integers(alike, list(places.values())).T
         return numbers
 
     def _frames(
@@ -134,11 +140,12 @@ class LineDecoder:
     ) -> tuple[list[Frames], int]:
         """Also how many of the records are whole."""
         values, start, length, sound = parse_lists(lists)
-        stamp, rssi, channel, secondary, first_word, stated, state, lowest_error = self._numbers(fields)
+        stamp, rssi, channel, secondary, first_word, stated, state, mode = self._numbers(fields)
         sender = np.array(list(map(_address, addresses)))
         as_stated = (length == stated) | (stated == 0) | ((length == ONLY_FIRST_FIELD) & (stated > length))
         whole = sound & (stamp != UNREADABLE) & as_stated & (length > 0)
-        in_error = whole & (state >= lowest_error)
+        is_format = np.where(mode == UNREADABLE, state < LOWEST_ERROR_CODE, state == mode)
+        in_error = whole & (state != 0) & ~is_format
         self._tally.skip(IN_ERROR, np.count_nonzero(in_error))
         usable = np.flatnonzero(whole & ~in_error)
         time = self._clock.times(stamp[usable])
