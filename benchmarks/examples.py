@@ -9,7 +9,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from benchmarks.measures import Row, capture
+from support.boards import heard
 
 PAGE = Path(__file__).parents[1] / "docs/python.md"
 ROUNDS = 5
@@ -28,6 +31,7 @@ def busy_machine(scratch: Path) -> Iterator[Row]:
     code = "\n".join(re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL))
     for name in ("capture.pcap", "recordings/one/take.pcap", "recordings/two/take.pcap"):
         capture(scratch / name, 100, 60)
+    np.save(scratch / "csi.npy", heard("walking").csi()[:, [*range(6, 32), *range(33, 59)]])
     plain = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
 
     def wall_s(**more: str) -> float:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from csi_sense.capture import streams
 from csi_sense.capture.frames import joined
 from csi_sense.capture.tally import Tally
+from csi_sense.pipeline.links import survey
 from support import cards
 from support.captures import read
 from support.cards import random_csi
@@ -79,6 +80,7 @@ def test_one_and_two_streams_are_different_links_and_a_broken_record_is_skipped(
     (frames,) = read(one + broken + two, tally)
     assert sorted(np.unique(frames.stream, return_counts=True)[1]) == [3, 3, 5]
     assert tally.skipped == {"malformed": 1}
+    assert sorted(survey([frames]).values()) == [3, 3, 5]
 
 
 def test_atheros_frames_in_error_are_counted_but_not_used():

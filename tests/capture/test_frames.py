@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csi_sense.capture.chips import Chip
-from csi_sense.capture.files import read_stream
+from csi_sense.capture.files import read_csi, read_stream
 from csi_sense.capture.frames import Frames, joined
 from csi_sense.capture.grids import Grid
 from csi_sense.capture.tally import Tally
@@ -14,6 +14,7 @@ from csi_sense.capture.wire import pack, unpack
 from csi_sense.capture.writer import datagrams, pcap_pieces
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Pipeline, load_model
+from csi_sense.pipeline.links import survey
 from support.captures import START, noise, received
 from support.daemons import clip
 
@@ -102,3 +103,17 @@ def test_ones_own_array_is_sensed_at_any_scale(scale):
 def test_an_array_that_is_no_csi_is_refused_with_the_cause(csi, subcarriers, cause):
     with pytest.raises(CsiSenseError, match=cause):
         Frames.from_csi(np.arange(2.0), csi, subcarriers=subcarriers)
+
+
+def test_frames_too_faint_to_divide_by_are_no_link():
+    assert not survey([Frames.from_csi(np.zeros(1), np.eye(1, 64, 9) * 1e-44)])
+
+
+def test_the_stored_sample_of_other_radios_frames_opens(pytestconfig):
+    board, card = read_csi(pytestconfig.rootpath / "tests/samples/other-radios-v1.pcap")
+    assert (len(board), board.chip[0], board.rssi[0], board.sender[0]) == (3, Chip.ESP32, -50, 0x020000000001)
+    assert (card.grid, card.spatial_stream.tolist()) == (Grid(64, (-28, 0.25, 28)), [0, 1])
+    assert card.measured().tolist() == [
+        [0.5 + 1.5j, 2.5 + 3.5j, 4.5 + 5.5j],
+        [6.5 + 7.5j, 8.5 + 9.5j, 10.5 + 11.5j],
+    ]

@@ -23,6 +23,8 @@ MAX_RATE_HZ = 128
 PICKED_RATE_HZ = 80
 """Enough where the packets are so many that even ones can be picked."""
 MAX_SOURCES_PER_HOP = 8
+FAINTEST = 1e-30
+"""Taking the gain out of anything fainter would overflow."""
 ANY_LINK = LinkChoice()
 
 
@@ -107,9 +109,9 @@ def _groups(keys: NDArray[np.integer], first: NDArray[np.bool_] | None = None) -
 def _source_keys(
     sender: NDArray[np.uint64], stream: NDArray[np.uint8], chanspec: NDArray[np.uint16]
 ) -> NDArray[np.uint64]:
-    """One number for the three. The stream's six bits overlay the address's highest."""
+    """One number for the three. The stream's bits overlay the address's highest."""
     sender_and_channel = sender << np.uint64(16) | chanspec
-    stream_on_top = stream.astype(np.uint64) << np.uint64(58)
+    stream_on_top = stream.astype(np.uint64) << np.uint64(56)
     return np.asarray(sender_and_channel ^ stream_on_top)
 
 
@@ -162,7 +164,7 @@ def _by_shape(
         index = int(shape[alike[0]])
         live = amplitude[alike].compress(shapes(frames.bins)[index].live, axis=1)
         # All-zero and saturated frames are flat, which no real channel is.
-        usable = alike[live.max(axis=1) > 1.001 * live.min(axis=1)]
+        usable = alike[live.max(axis=1) > 1.001 * live.min(axis=1) + FAINTEST]
         if len(usable) < len(alike):
             skipped["flat"] += round((len(alike) - len(usable)) * stands_for)
         if len(usable) == len(frames):
