@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
+from csi_sense.capture.writer import pcap_records
 from csi_sense.config.file import config_text
 from csi_sense.history.archive import Archive
 from csi_sense.history.entries import DAY_S
@@ -174,10 +175,20 @@ def test_the_headline_has_the_highest_score_at_the_closest_call(daemon, serve, v
     closest = min((each for each in Pipeline(load_model()).feed(frames) if each.motion), key=lead)
     page = visit(serve(*daemon.options))
     expect(page.locator("#name")).to_have_text("test")
-    daemon.play([frames[frames.time < closest.time + 0.1]], speed=100)
-    expect(page.locator("#scores")).to_contain_text(
-        f"{closest.activity}{int(100 * closest.confidence + 0.5)}%"
-    )
+    frames = frames[frames.time < closest.time + 0.1]
+    daemon.play([frames], speed=100)
+
+    def shows_it():
+        # One frame again and again keeps the link alive, and completes no further decision.
+        daemon.process.stdin.write(pcap_records(frames[-1:]))
+        decision = daemon.status()["decision"] or {"time": 0}
+        shown = page.text_content("#scores")
+        return (
+            decision["time"] == closest.time
+            and f"{decision['activity']}{int(100 * decision['confidence'] + 0.5)}%" in shown
+        )
+
+    wait_for(shows_it, lambda: f"{closest} on the page, not {daemon.status()['decision']}")
     headline, *cells = page.locator("#activity, #scores span, #scores output").all_inner_texts()
     scores = {label: int(score[:-1]) for label, score in zip(cells[::2], cells[1::2], strict=True)}
     assert scores[headline] == max(scores.values()), (headline, scores)
