@@ -64,6 +64,23 @@ def test_a_cut_off_log_gives_its_whole_frames_whatever_the_chunk_size(kind, miss
     assert tally.cut_off
 
 
+@given(
+    st.sampled_from(["Intel", "Intel with payloads", "Atheros"]),
+    st.integers(30, 100),
+    st.sampled_from([b"", bytes(999), b"\xff" * 999]),
+    st.sampled_from([2**20, 700]),
+)
+def test_what_follows_damage_is_found_again(kind, missing, junk, chunk):
+    write, tones = LOGS[kind]
+    before, after, tally = random_csi(tones, 2, 1, seed=1), random_csi(tones, 2, 1, packets=60), Tally()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(streams, "CHUNK_BYTES", chunk)
+        (frames,) = joined(read(write(before)[:-missing] + junk + write(after), tally))
+    assert np.array_equal(frames.measured()[-118::2], after[1:, :, 0, 0])
+    assert 122 <= len(frames) <= 126
+    assert (tally.skipped["malformed"] > 0, tally.cut_off) == (True, False)
+
+
 def test_intel_antennas_keep_their_number_when_another_is_strongest(tmp_path):
     (path := tmp_path / "log.dat").write_bytes(cards.intel(csi := random_csi(30, 3, 2), order=(2, 0, 1)))
     peer = csiread.Intel(str(path), if_report=False)

@@ -77,7 +77,7 @@ class Stream:
     def records(self, framing: Framing) -> Iterator[Records]:
         leftover = b""
         while len(data := self.read_chunk(leftover)) > len(leftover):
-            edges, damaged = _record_edges(data, framing)
+            edges, damaged = record_edges(data, framing)
             if len(edges) > 1:
                 yield Records(np.frombuffer(data, np.uint8), edges[:-1], np.diff(edges))
             if damaged:
@@ -105,7 +105,7 @@ class Stream:
         return left_s <= 0 or not select.select([self._pipe], [], [], left_s)[0]
 
 
-def _record_edges(data: bytes, framing: Framing) -> tuple[Offsets, bool]:
+def record_edges(data: bytes, framing: Framing) -> tuple[Offsets, bool]:
     """Where each whole record starts and the last one ends, and whether what follows cannot be a record."""
     count_at, count_type, uncounted_bytes, largest_count = framing
     read_count = struct.Struct(count_type).unpack_from

@@ -15,18 +15,18 @@ from csi_sense.capture.formats.records import (
     Offsets,
     bit_fields,
     counted,
-    fields_at,
     kinds_of,
     layout_of,
     mac_header,
     placed,
     rows_at,
 )
+from csi_sense.capture.formats.salvage import SIZE_BYTES, Log, csi_records
 from csi_sense.capture.formats.tones import HT_20, HT_40
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.grids import chanspec_at
-from csi_sense.capture.streams import Framing, Stream
-from csi_sense.capture.tally import IN_ERROR, MALFORMED, OTHER_TRAFFIC, UNKNOWN_LAYOUT
+from csi_sense.capture.streams import Stream
+from csi_sense.capture.tally import IN_ERROR, UNKNOWN_LAYOUT
 
 HEADER_BYTES = 27
 HEADERS = {
@@ -65,34 +65,33 @@ def _beginning(stream: Stream) -> tuple[int, str] | None:
         return None
     for skipped in (0, 1):
         for order, header in HEADERS.items():
-            fields = np.frombuffer(head, header, 1, skipped)
-            if _adds_up(fields)[0] and 2000 < fields["mhz"][0] < 7200:
+            if _is_record(np.frombuffer(head, header, 1, skipped))[0]:
                 return skipped, order
     return None
 
 
-def _adds_up(fields: NDArray[Any]) -> NDArray[np.bool_]:
-    content = fields["csi_bytes"].astype(int) + fields["payload_bytes"]
-    return np.asarray(fields["size"] == HEADER_BYTES - 2 + content)
+def _is_record(fields: NDArray[Any]) -> NDArray[np.bool_]:
+    content = fields["csi_bytes"].astype(np.int32) + fields["payload_bytes"]
+    possible = (
+        (fields["mhz"] > 2000) & (fields["mhz"] < 7200) & (fields["antennas"] <= 4) & (fields["streams"] <= 4)
+    )
+    return np.asarray(possible & (fields["size"] == HEADER_BYTES - SIZE_BYTES + content))
+
+
+def _is_csi(fields: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.asarray(_is_record(fields) & (fields["csi_bytes"] > 0))
 
 
 def read(stream: Stream) -> Iterator[Frames]:
     skipped, order = _beginning(stream) or (0, "<")
     stream.read(skipped)
     clock, tally = RadioClock(), stream.tally
-    for buffer, start, size in stream.records(Framing(0, order + "H", 2, 2**16)):
-        records, start = len(start), start[size >= HEADER_BYTES]
-        fields = fields_at(buffer, start, HEADERS[order])
-        sound = _adds_up(fields)
-        with_csi = sound & (fields["csi_bytes"] > 0)
-        tally.skip(MALFORMED, records - np.count_nonzero(sound))
-        tally.skip(OTHER_TRAFFIC, np.count_nonzero(sound & ~with_csi))
-        start, fields = start[with_csi], fields[with_csi]
+    for buffer, start, fields in csi_records(stream, Log(HEADERS[order], _is_csi, is_other=_is_record)):
         time = clock.times(fields["microseconds"])
         parts = []
         for kind, rows in kinds_of(fields[["error", "tones", "antennas", "streams", "csi_bytes"]]):
             error, tones, antennas, streams, size_of_csi = kind
-            known = tones in GRIDS and 1 <= antennas <= 4 and 1 <= streams <= 4
+            known = tones in GRIDS and antennas and streams
             if not known or size_of_csi < csi_bytes(tones, antennas * streams):
                 tally.skip(UNKNOWN_LAYOUT, len(rows))
             elif error:

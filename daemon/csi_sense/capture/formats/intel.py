@@ -16,18 +16,16 @@ from csi_sense.capture.formats.records import (
     Offsets,
     bit_fields,
     counted,
-    fields_at,
     kinds_of,
     layout_of,
     placed,
     rows_at,
 )
+from csi_sense.capture.formats.salvage import SIZE_BYTES, Log, at_every_byte, csi_records
 from csi_sense.capture.frames import Frames, Placed, stream_number
 from csi_sense.capture.grids import Grid, chanspec_of
-from csi_sense.capture.streams import Framing, Stream
-from csi_sense.capture.tally import MALFORMED, OTHER_TRAFFIC
+from csi_sense.capture.streams import Stream
 
-FRAMING = Framing(0, ">H", 2, 2**16)
 CSI_RECORD, PAYLOAD_RECORD = 0xBB, 0xC1
 HEADER = layout_of(
     23,
@@ -50,6 +48,7 @@ GRIDS = {
     40: Grid(128, tuple(range(-58, 59, 4))),
 }
 """By the width in MHz."""
+LARGEST_PAYLOAD_BYTES = 2**13
 LOOKED_AT_BYTES = 2**13
 
 
@@ -58,40 +57,37 @@ def csi_bytes(pairs: Any) -> Any:
     return 2 * TONES * pairs + 12
 
 
-def recognises(stream: Stream) -> bool:
-    head, at = stream.peek(LOOKED_AT_BYTES), 0
-    while at + HEADER.itemsize <= len(head) and head[at + 2] in (CSI_RECORD, PAYLOAD_RECORD):
-        if _is_sound(np.frombuffer(head, HEADER, 1, at))[0]:
-            return True
-        at += 2 + int.from_bytes(head[at : at + 2])
-    return False
-
-
-def _is_sound(fields: NDArray[Any]) -> NDArray[np.bool_]:
-    antennas, streams = fields["antennas"].astype(int), fields["streams"].astype(int)
-    size = csi_bytes(antennas * streams)
+def _is_csi(fields: NDArray[Any]) -> NDArray[np.bool_]:
+    antennas, streams = fields["antennas"], fields["streams"]
+    size = csi_bytes(antennas.astype(np.uint16) * streams)
     possible = (antennas >= 1) & (antennas <= 3) & (streams >= 1) & (streams <= 3)
-    sized = (fields["csi_bytes"] == size) & (fields["size"] >= size + HEADER.itemsize - 2)
+    sized = (fields["csi_bytes"] == size) & (fields["size"] == size + HEADER.itemsize - SIZE_BYTES)
     return np.asarray((fields["code"] == CSI_RECORD) & possible & sized)
 
 
+LOG = Log(
+    HEADER,
+    _is_csi,
+    is_other=lambda fields: (fields["code"] == PAYLOAD_RECORD) & (fields["size"] <= LARGEST_PAYLOAD_BYTES),
+)
+
+
+def recognises(stream: Stream) -> bool:
+    """By any record near the start, since a log may begin with payloads or inside a record."""
+    head = stream.peek(LOOKED_AT_BYTES)
+    return bool(_is_csi(at_every_byte(np.frombuffer(head, np.uint8), HEADER)).any())
+
+
 def read(stream: Stream) -> Iterator[Frames]:
-    clock, tally = RadioClock(), stream.tally
-    for buffer, start, size in stream.records(FRAMING):
-        records, start = len(start), start[size > HEADER.itemsize]
-        fields = fields_at(buffer, start, HEADER)
-        sound, payloads = _is_sound(fields), np.count_nonzero(fields["code"] == PAYLOAD_RECORD)
-        tally.skip(OTHER_TRAFFIC, payloads)
-        tally.skip(MALFORMED, records - payloads - np.count_nonzero(sound))
-        if not sound.all():
-            start, fields = start[sound], fields[sound]
+    clock = RadioClock()
+    for buffer, start, fields in csi_records(stream, LOG):
         time = clock.times(fields["microseconds"])
         kinds = (fields["rate"] & RATE_40_MHZ) | fields["antennas"] << 2 | fields["streams"]
         parts: list[Placed] = []
         for _, rows in kinds_of(kinds):
             alike = fields if len(rows) == len(fields) else fields[rows]
             parts.append(placed(rows, _frames(buffer, start[rows], alike, time[rows])))
-        yield from counted(parts, tally)
+        yield from counted(parts, stream.tally)
 
 
 def _frames(buffer: Bytes, start: Offsets, fields: NDArray[Any], time: NDArray[np.float64]) -> Frames:
