@@ -16,11 +16,10 @@ LAYOUT = Layout(rooms=3, takes=4, shots=2)
 ROOM, TAKE, _ = np.indices(LAYOUT).reshape(3, -1)
 INPUTS = np.random.default_rng(0).normal(size=(len(TAKE), 50, 240)).astype(np.float32)
 TASK = Task(LAYOUT, activities=4, domains=3, width=4, sample=INPUTS)
-SEED = tf.constant([0, 0])
 
 
 def cost(name, embedding, changing=False):
-    batch = Batch(INPUTS, TAKE, ROOM, tf.fill(len(TAKE), changing), SEED, tf.constant(embedding), None)
+    batch = Batch(INPUTS, TAKE, ROOM, tf.fill(len(TAKE), changing), tf.constant(embedding), None)
     return float(OBJECTIVES[name](TASK).cost(batch))
 
 
@@ -43,9 +42,8 @@ def learner_of(*names):
     keras.utils.set_random_seed(0)
     encoder = keras.Sequential([keras.Input((50, 240)), keras.layers.Flatten(), keras.layers.Dense(64)])
     learner = Learner(encoder, dict.fromkeys(names, 1.0), TASK)
-    return learner, lambda: learner.costs(Episode(tf.constant(INPUTS), TAKE, ROOM, tf.fill(24, False)), SEED)[
-        -1
-    ]
+    given = learner.with_targets(Episode(INPUTS, TAKE, ROOM, np.full(24, False)))
+    return learner, lambda: learner(given)[-1]
 
 
 @pytest.mark.parametrize("name", OBJECTIVES)
@@ -65,15 +63,15 @@ def test_the_encoder_works_against_the_discriminator(name, monkeypatch):
     monkeypatch.setattr(alignment, "DIFFEOMORPHISMS", alignment.DIFFEOMORPHISMS[:1])
     learner, last_cost = learner_of(name)
     last_cost()
-    start = [weight.numpy() for weight in learner.weights]
+    start = [weight.numpy() for weight in learner.variables]
 
     def change_after_a_step(weight):
-        for each, value in zip(learner.weights, start, strict=True):
+        for each, value in zip(learner.variables, start, strict=True):
             each.assign(value)
         with tf.GradientTape() as tape:
             before = last_cost()
         gradient = tape.gradient(before, weight)
-        for each, value in zip(learner.weights, start, strict=True):
+        for each, value in zip(learner.variables, start, strict=True):
             each.assign(value)
         weight.assign_sub(0.02 * gradient / tf.norm(gradient))
         return float(last_cost() - before)
@@ -121,8 +119,8 @@ def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
 
     def run(name, progress=lambda step, costs: steps.append(step)):
         budget = trainer.Budget(4, None, 1e-2)
-        learner = trainer.train(method, Episodes(corpus, LAYOUT, True), budget, tmp_path / name, progress)
-        return learner.backbone.get_weights()[0]
+        trained = trainer.train(method, Episodes(corpus, LAYOUT, True), budget, tmp_path / name, progress)
+        return [*trained.learner.backbone.get_weights()[0].ravel(), *np.ravel(trained.costs)]
 
     def interrupt(step, costs):
         raise KeyboardInterrupt

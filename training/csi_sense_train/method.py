@@ -13,7 +13,11 @@ from csi_sense_train.objectives import OBJECTIVES
 
 NAMED = {
     "pn": "cnn,frames,prototypes",
+    "pn-dropout": "cnn-dropout,frames,prototypes",
+    "pn-lstm": "cnn-lstm,frames,prototypes",
     "zprcn": "zprcn-paper,frames,prototypes",
+    "pn-fine": "cnn-fine,frames,prototypes",
+    "pn-fine-lstm": "cnn-fine-lstm,frames,prototypes",
     "std": "mba,dfs,recogniser",
     "adv": "mba,dfs,recogniser+adversary:0.1",
     "jcr": "mba,dfs,recogniser+reconstruction",
@@ -21,6 +25,7 @@ NAMED = {
     "mba-1e-8": "mba,dfs,recogniser+alignment:1e-8",
     "mba-0.1": "mba,dfs,recogniser+alignment:0.1",
     "mba": "mba,dfs,recogniser+alignment",
+    "gadf": "mba-gadf,gadf,recogniser",
     "ours": "zprcn,varied-slots,recogniser+across-rooms+describe",
 }
 """The rows of the comparison."""

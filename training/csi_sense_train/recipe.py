@@ -111,7 +111,7 @@ def _train_and_export(
     data = corpus.take.tobytes(), corpus.activity.tolist(), corpus.windows[::997].tobytes()
     key = key_of(method.identity(), recipe, data, start_from and start_from.read_bytes())
     episodes = Episodes(corpus, LAYOUT, method.input.is_varied)
-    learner = train(method, episodes, recipe.budget, work / f"checkpoint-{key}.npz", progress, start_from)
+    learner, _ = train(method, episodes, recipe.budget, work / f"checkpoint-{key}.npz", progress, start_from)
     facts = export(learner.backbone, method, recipe.budget, corpus, out, {"recipe": asdict(recipe)})
     write_card(out, facts)
     say(f"Wrote {out}; its int8 and float outputs have a mean cosine of {facts['int8_cosine']['mean']}")

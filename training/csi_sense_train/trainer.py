@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
-import tensorflow as tf
 
 from csi_sense.errors import CsiSenseError
 from csi_sense.storage import replacing
@@ -35,15 +35,21 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
-def save_weights(path: Path, variables: Iterable[keras.Variable]) -> None:
+def save_weights(path: Path, variables: Iterable[keras.Variable], **others: Any) -> None:
     with replacing(path, 0o644) as file:
-        np.savez(file, *(variable.numpy() for variable in variables))
+        np.savez(file, *(variable.numpy() for variable in variables), **others)
 
 
 def load_weights(path: Path, variables: Iterable[keras.Variable]) -> None:
     with np.load(path) as stored:
         for number, variable in enumerate(variables):
             variable.assign(stored[f"arr_{number}"])
+
+
+class Trained(NamedTuple):
+    learner: Learner
+    costs: list[list[float]]
+    """For each checkpoint, each objective's mean cost since the one before."""
 
 
 def train(
@@ -53,40 +59,42 @@ def train(
     checkpoint: Path,
     progress: Callable[[int, list[float]], None],
     start_from: Path | None = None,
-) -> Learner:
+) -> Trained:
     """`progress` gets the step and each objective's recent cost, at every checkpoint."""
-    learner = _learner(method, episodes, budget)
+    learner = untrained(method, episodes, budget)
     if start_from:
         load_weights(start_from, learner.backbone.weights)
-    weights = learner.trainable_variables
+    optimizer = optimizer_for(budget)
+    optimizer.build(learner.trainable_variables)
+    learner.compile(optimizer)
+    state, costs = [*learner.variables, *optimizer.variables], []
+    if checkpoint.exists():
+        load_weights(checkpoint, state)
+        with np.load(checkpoint) as stored:
+            costs = stored["costs"].tolist()
+    for first in range(int(optimizer.iterations.numpy()), budget.steps, CHECKPOINT_STEPS):
+        steps = range(first, min(first + CHECKPOINT_STEPS, budget.steps))
+        batches = ((learner.with_targets(_episode(episodes, budget.seed, step)),) for step in steps)
+        history = learner.fit(batches, steps_per_epoch=len(steps), shuffle=False, verbose=0).history
+        costs.append([history[name][-1] for name in method.objectives])
+        if not np.isfinite(costs[-1]).all():
+            raise CsiSenseError(f"training diverged before step {steps.stop}; lower the objectives' weights")
+        save_weights(checkpoint, state, costs=costs)
+        progress(steps.stop, costs[-1])
+    _settle_without_dropout(learner.backbone, episodes, budget.seed)
+    return Trained(learner, costs)
+
+
+def optimizer_for(budget: Budget) -> keras.Optimizer:
     schedule = keras.optimizers.schedules.CosineDecay(
         0.0, budget.steps, 0.01, warmup_target=budget.rate, warmup_steps=budget.steps // 30
     )
-    optimizer = keras.optimizers.AdamW(schedule, weight_decay=0.02, global_clipnorm=2.0)
-    optimizer.build(weights)
-    state = [*learner.variables, *optimizer.variables]
-    if checkpoint.exists():
-        load_weights(checkpoint, state)
+    return keras.optimizers.AdamW(schedule, weight_decay=0.02, global_clipnorm=2.0)
 
-    def learn(episode: Episode, seed: tf.Tensor) -> tf.Tensor:
-        with tf.GradientTape() as tape:
-            costs = learner.costs(episode, seed)
-            total = tf.reduce_sum(costs * learner.shares)
-        optimizer.apply(tape.gradient(total, weights, unconnected_gradients="zero"), weights)
-        return costs
 
-    compiled, recent = tf.function(learn, autograph=False), []
-    for step in range(int(optimizer.iterations.numpy()), budget.steps):
-        episode = episodes.draw(np.random.default_rng([budget.seed, step]))
-        recent.append(compiled(episode, np.array([budget.seed, step])).numpy())
-        if not np.isfinite(recent[-1]).all():
-            raise CsiSenseError(f"training diverged at step {step}; lower the objectives' weights")
-        if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == budget.steps:
-            save_weights(checkpoint, state)
-            progress(step + 1, np.mean(recent, axis=0).tolist())
-            recent.clear()
-    _settle_without_dropout(learner.backbone, episodes, budget.seed)
-    return learner
+def _episode(episodes: Episodes, seed: int, step: int) -> Episode:
+    """The same for a resumed run."""
+    return episodes.draw(np.random.default_rng([seed, step]))
 
 
 def _settle_without_dropout(network: keras.Model, episodes: Episodes, seed: int) -> None:
@@ -94,17 +102,13 @@ def _settle_without_dropout(network: keras.Model, episodes: Episodes, seed: int)
     dropouts = [layer for layer in network.layers if isinstance(layer, keras.layers.Dropout) and layer.rate]
     for layer in dropouts:
         layer.rate = 0
-    for number in range(SETTLING_STEPS if dropouts else 0):
-        network(episodes.draw(np.random.default_rng([seed, number])).inputs, training=True)
+    for step in range(SETTLING_STEPS if dropouts else 0):
+        network(_episode(episodes, seed, step).inputs, training=True)
 
 
-def _learner(method: Method, episodes: Episodes, budget: Budget) -> Learner:
+def untrained(method: Method, episodes: Episodes, budget: Budget) -> Learner:
     keras.utils.clear_session()
     keras.utils.set_random_seed(budget.seed)
-    drawn = [episodes.draw(np.random.default_rng([budget.seed, number])) for number in range(8)]
-    sample = np.concatenate([episode.inputs for episode in drawn])
+    sample = np.concatenate([_episode(episodes, budget.seed, step).inputs for step in range(8)])
     task = Task(episodes.layout, len(episodes.activities), len(episodes.rooms), budget.width, sample)
-    learner = Learner(backbone(method.backbone, sample.shape[1:], budget.width), method.objectives, task)
-    # The objectives make their weights on seeing a batch.
-    learner.costs(Episode(*map(tf.constant, drawn[0])), tf.constant([0, 0]))
-    return learner
+    return Learner(backbone(method.backbone, sample.shape[1:], budget.width), method.objectives, task)

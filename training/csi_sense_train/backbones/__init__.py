@@ -15,8 +15,12 @@ Architecture = Callable[[KerasTensor, int | None], KerasTensor]
 
 BACKBONES: dict[str, Architecture] = {
     "zprcn": zprcn.zprcn,
-    "zprcn-paper": zprcn.zprcn_paper,
-    "cnn": zprcn.cnn,
+    "zprcn-paper": partial(zprcn.paper_network, dropout=zprcn.PAPER_DROPOUT, lstms=True),
+    "cnn": zprcn.paper_network,
+    "cnn-dropout": partial(zprcn.paper_network, dropout=zprcn.PAPER_DROPOUT),
+    "cnn-lstm": partial(zprcn.paper_network, lstms=True),
+    "cnn-fine": partial(zprcn.paper_network, time_poolings=2),
+    "cnn-fine-lstm": partial(zprcn.paper_network, time_poolings=2, lstms=True),
     "mba": partial(mba.extractor, table=mba.DFS_EXTRACTOR),
     "mba-gadf": partial(mba.extractor, table=mba.GADF_EXTRACTOR),
     "mba-attention": partial(mba.attentive_extractor, table=mba.DFS_EXTRACTOR),

@@ -125,7 +125,9 @@ def stages(x: KerasTensor, table: Table, width: int | None) -> list[KerasTensor]
             case Bottleneck():
                 x = _bottleneck(x, row, width)
             case Pool():
-                x = layers.MaxPooling2D(row.size, 2, "same")(x)
+                # One side at a time gives the same maxima for a small part of the work.
+                x = layers.MaxPooling2D((row.size[0], 1), (2, 1), "same")(x)
+                x = layers.MaxPooling2D((1, row.size[1]), (1, 2), "same")(x)
             case Upsample():
                 x = layers.UpSampling2D(row.factor)(x)
         outputs.append(x)

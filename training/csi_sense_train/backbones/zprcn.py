@@ -7,6 +7,7 @@ from csi_sense.pipeline.model import EMBEDDING_SIZE
 
 PAPER_FILTERS = 64
 PAPER_LSTM = 32
+PAPER_DROPOUT = 0.2
 PI_WIDTH = 48
 PORTABLE = 40
 FOLDED_COLUMNS = 8
@@ -19,21 +20,18 @@ def _lstms(x: KerasTensor, units: int) -> KerasTensor:
     return layers.LSTM(units, unroll=True)(layers.LSTM(units, return_sequences=True, unroll=True)(steps))
 
 
-def _paper_blocks(x: KerasTensor, width: int | None, dropout: float) -> KerasTensor:
-    for _ in range(4):
+def paper_network(
+    image: KerasTensor, width: int | None, dropout: float = 0, lstms: bool = False, time_poolings: int = 4
+) -> KerasTensor:
+    """As it stands, the plain prototypical network that the paper compares with. ZPRCN adds dropout and
+    LSTMs. Four poolings leave 3 of 50 time steps, and two leave 12."""
+    x = image
+    for block in range(4):
         x = layers.Dropout(dropout)(layers.Conv2D(width or PAPER_FILTERS, 3, padding="same")(x))
         x = layers.ReLU()(layers.BatchNormalization(momentum=0.9)(x))
-        x = layers.MaxPooling2D([min(2, side) for side in x.shape[1:3]])(x)
-    return x
-
-
-def cnn(image: KerasTensor, width: int | None) -> KerasTensor:
-    """The plain prototypical network that the paper compares with."""
-    return layers.Flatten()(_paper_blocks(image, width, 0))
-
-
-def zprcn_paper(image: KerasTensor, width: int | None) -> KerasTensor:
-    return _lstms(_paper_blocks(image, width, 0.2), min(width or PAPER_LSTM, PAPER_LSTM))
+        rows = min(2, x.shape[1]) if block < time_poolings else 1
+        x = layers.MaxPooling2D((rows, min(2, x.shape[2])))(x)
+    return _lstms(x, min(width or PAPER_LSTM, PAPER_LSTM)) if lstms else layers.Flatten()(x)
 
 
 def _block(x: KerasTensor, width: int, kernel: tuple[int, int], strides: tuple[int, int]) -> KerasTensor:

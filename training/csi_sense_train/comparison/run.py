@@ -80,7 +80,7 @@ def _trained(
         episodes = Episodes(examples.corpus(fold.train), layout, method.input.is_varied)
         task = bar.add_task(f"{fold.protocol} {fold.name}", total=budget.steps)
         checkpoint = kept.with_suffix(".npz")
-        learner = train(
+        learner, _ = train(
             method, episodes, budget, checkpoint, lambda step, _: bar.update(task, completed=step)
         )
         outcomes = _outcomes(learner, examples, fold, budget.seed)

@@ -5,9 +5,11 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import tensorflow as tf
+import keras
+import numpy as np
+from keras import KerasTensor, ops
 
-from csi_sense_train.objectives.base import Batch, Objective, head_start
+from csi_sense_train.objectives.base import Batch, Objective, Task, head_start
 
 BANK = 40
 BANDWIDTH = 0.335
@@ -17,7 +19,7 @@ FURTHEST = 8.0
 NEAREST = 0.05
 DENSEST = 10.0
 
-Map = Callable[[tf.Tensor], tf.Tensor]
+Map = Callable[[KerasTensor], KerasTensor]
 
 
 class Diffeomorphism(NamedTuple):
@@ -26,8 +28,8 @@ class Diffeomorphism(NamedTuple):
     inverse_slope: Map
 
 
-def _reciprocal(x: tf.Tensor) -> tf.Tensor:
-    return tf.where(x < 0, -1.0, 1.0) / tf.maximum(tf.abs(x), NEAREST)
+def _reciprocal(x: KerasTensor) -> KerasTensor:
+    return ops.where(x < 0, -1.0, 1.0) / ops.maximum(ops.abs(x), NEAREST)
 
 
 DIFFEOMORPHISMS = (
@@ -35,48 +37,49 @@ DIFFEOMORPHISMS = (
     Diffeomorphism(lambda z: z - 3, lambda v: v + 3, lambda v: 0 * v + 1),
     Diffeomorphism(_reciprocal, _reciprocal, lambda v: _reciprocal(v) ** 2),
     Diffeomorphism(lambda z: 0.8 * z + 5, lambda v: (v - 5) / 0.8, lambda v: 0 * v + 1.25),
-    Diffeomorphism(tf.sigmoid, lambda v: tf.math.log(v / (1 - v)), lambda v: 1 / (v * (1 - v))),
-    Diffeomorphism(
-        tf.nn.softplus, lambda v: v + tf.math.log(-tf.math.expm1(-v)), lambda v: -1 / tf.math.expm1(-v)
-    ),
-    Diffeomorphism(tf.exp, tf.math.log, lambda v: 1 / v),
+    Diffeomorphism(ops.sigmoid, lambda v: ops.log(v / (1 - v)), lambda v: 1 / (v * (1 - v))),
+    Diffeomorphism(ops.softplus, lambda v: v + ops.log(-ops.expm1(-v)), lambda v: -1 / ops.expm1(-v)),
+    Diffeomorphism(ops.exp, ops.log, lambda v: 1 / v),
 )
 
 
-def span(values: tf.Tensor) -> tf.Tensor:
+def span(values: KerasTensor) -> KerasTensor:
     """(example, feature) to (feature, point): evenly from each feature's least value to its greatest."""
-    values = tf.stop_gradient(values)
-    return tf.linspace(tf.reduce_min(values, 0), tf.reduce_max(values, 0), POINTS, axis=1)
+    values = ops.stop_gradient(values)
+    least, greatest = ops.min(values, 0)[:, None], ops.max(values, 0)[:, None]
+    return least + (greatest - least) * np.linspace(0, 1, POINTS, dtype=np.float32)
 
 
-def density(features: tf.Tensor, at: tf.Tensor) -> tf.Tensor:
+def density(features: KerasTensor, at: KerasTensor) -> KerasTensor:
     """Each feature's Gaussian kernel estimate over the batch."""
     offsets = (at - features[:, :, None]) / BANDWIDTH
-    return tf.reduce_mean(tf.exp(-0.5 * tf.square(offsets)), 0) / (BANDWIDTH * math.sqrt(2 * math.pi))
+    return ops.mean(ops.exp(-0.5 * ops.square(offsets)), 0) / (BANDWIDTH * math.sqrt(2 * math.pi))
 
 
-def warped_density(features: tf.Tensor, choice: tf.Tensor | int) -> tf.Tensor:
+def warped_density(features: KerasTensor, choice: KerasTensor | int) -> KerasTensor:
     """The density of the features after one of the maps, over the span that they then have."""
-    bounded = tf.clip_by_value(features, -FURTHEST, FURTHEST)
+    bounded = ops.clip(features, -FURTHEST, FURTHEST)
     spans = [(each, span(each.forward(bounded))) for each in DIFFEOMORPHISMS]
-    at, slope = tf.unstack(tf.stack([[each.inverse(v), each.inverse_slope(v)] for each, v in spans])[choice])
-    return tf.minimum(density(features, at) * slope, DENSEST)
+    at = ops.stack([each.inverse(values) for each, values in spans])[choice]
+    slope = ops.stack([each.inverse_slope(values) for each, values in spans])[choice]
+    return ops.minimum(density(features, at) * slope, DENSEST)
 
 
 class Alignment(Objective):
-    def prepare(self, features: int) -> None:
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.seed = keras.random.SeedGenerator()
+        features = task.adversarial_features
         self.bank = self.add_weight((BANK, features, POINTS), head_start(), trainable=False)
         self.bilinear = self.add_weight((features, POINTS, POINTS), head_start())
 
-    def cost(self, batch: Batch) -> tf.Tensor:
+    def cost(self, batch: Batch) -> KerasTensor:
         features = batch.adversarial_features()
-        if not self.weights:
-            self.prepare(features.shape[1])
-        draw = tf.random.stateless_uniform((), batch.seed, 0, BANK * len(DIFFEOMORPHISMS), tf.int32)
+        draw = keras.random.randint((), 0, BANK * len(DIFFEOMORPHISMS), seed=self.seed)
         # The densities go to the loss directly. Read back from the bank, they would carry no gradient.
         own, warped = density(features, span(features)), warped_density(features, draw // BANK)
-        rivals = tf.concat([warped[None], self.bank.value], 0)
-        similarity = tf.reduce_sum(tf.matmul(own[:, None], self.bilinear.value)[:, 0] * rivals, -1)
-        with tf.control_dependencies([similarity]):
-            self.bank.assign(tf.tensor_scatter_nd_update(rivals[1:], [[draw % BANK]], own[None]))
-        return -tf.reduce_mean(tf.nn.log_softmax(similarity, axis=0)[0])
+        rivals = ops.concatenate([warped[None], self.bank], 0)
+        similarity = ops.sum(ops.matmul(own[:, None], self.bilinear)[:, 0] * rivals, -1)
+        replaced = ops.equal(ops.arange(BANK), draw % BANK)[:, None, None]
+        self.bank.assign(ops.stop_gradient(ops.where(replaced, own, rivals[1:])))
+        return -ops.mean(ops.log_softmax(similarity, axis=0)[0])

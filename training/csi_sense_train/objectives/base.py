@@ -1,12 +1,13 @@
-"""What every objective is given."""
+"""What every objective is given. They use only `keras.ops`, so that any of Keras's backends trains them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import keras
-import tensorflow as tf
+from keras import KerasTensor, ops
 
 from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.model import EMBEDDING_SIZE
 from csi_sense_train.episodes import Layout
 
 
@@ -18,39 +19,51 @@ class Task:
     width: int | None
     sample: Floats
     """Some inputs, for their shape and usual values."""
+    has_recogniser: bool = False
+
+    @property
+    def adversarial_features(self) -> int:
+        return EMBEDDING_SIZE + self.activities * self.has_recogniser
 
 
 class Batch(NamedTuple):
     """A row an example, in the order of the layout."""
 
-    inputs: tf.Tensor
-    activity: tf.Tensor
-    domain: tf.Tensor
-    changing: tf.Tensor
-    seed: tf.Tensor
-    """For stateless random numbers, so that a resumed run draws the same."""
-    embedding: tf.Tensor
-    logits: tf.Tensor | None
+    inputs: KerasTensor
+    activity: KerasTensor
+    domain: KerasTensor
+    changing: KerasTensor
+    embedding: KerasTensor
+    logits: KerasTensor | None
     """The recogniser's, if the method has one."""
+    targets: KerasTensor | None = None
+    """What the objective's own `targets` gave."""
 
-    def adversarial_features(self) -> tf.Tensor:
+    def adversarial_features(self) -> KerasTensor:
         """What a discriminator sees. Gradients come back through it with their sign turned."""
-        parts = [self.embedding] if self.logits is None else [self.embedding, tf.nn.softmax(self.logits)]
-        features = tf.concat(parts, 1)
-        return 2 * tf.stop_gradient(features) - features
+        parts = [self.embedding] if self.logits is None else [self.embedding, ops.softmax(self.logits)]
+        features = ops.concatenate(parts, 1)
+        return 2 * ops.stop_gradient(features) - features
 
 
 class Objective(keras.Layer):  # type: ignore[misc]
+    """It makes all its weights at once."""
+
     def __init__(self, task: Task) -> None:
         super().__init__()
         self.task = task
+        self.built = True
 
-    def cost(self, batch: Batch) -> tf.Tensor:
+    def targets(self, inputs: Floats) -> Floats | None:
+        """Anything that the cost needs from NumPy, which cannot run inside a compiled step."""
+        return None
+
+    def cost(self, batch: Batch) -> KerasTensor:
         raise NotImplementedError
 
 
-def cross_entropy(truth: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(truth, logits))
+def cross_entropy(truth: KerasTensor, logits: KerasTensor) -> KerasTensor:
+    return ops.mean(ops.sparse_categorical_crossentropy(truth, logits, from_logits=True))
 
 
 def head_start() -> keras.Initializer:

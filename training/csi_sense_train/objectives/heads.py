@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import keras
-import tensorflow as tf
-from keras import layers
+import numpy as np
+from keras import KerasTensor, layers, ops
 
+from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.model import EMBEDDING_SIZE
 from csi_sense_train import handmade
 from csi_sense_train.backbones.mba import decoder
@@ -13,9 +14,11 @@ from csi_sense_train.backbones.zprcn import PORTABLE
 from csi_sense_train.objectives.base import Batch, Objective, Task, cross_entropy, head_start
 
 
-def _perceptron(hidden: Sequence[int], outputs: int) -> keras.Model:
+def _perceptron(inputs: int, hidden: Sequence[int], outputs: int) -> keras.Model:
     stack = [layers.Dense(units, "relu", kernel_initializer=head_start()) for units in hidden]
-    return keras.Sequential([*stack, layers.Dense(outputs, kernel_initializer=head_start())])
+    return keras.Sequential(
+        [keras.Input((inputs,)), *stack, layers.Dense(outputs, kernel_initializer=head_start())]
+    )
 
 
 class Recogniser(Objective):
@@ -23,9 +26,9 @@ class Recogniser(Objective):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.network = _perceptron([400], task.activities)
+        self.network = _perceptron(EMBEDDING_SIZE, [400], task.activities)
 
-    def cost(self, batch: Batch) -> tf.Tensor:
+    def cost(self, batch: Batch) -> KerasTensor:
         return cross_entropy(batch.activity, batch.logits)
 
 
@@ -34,9 +37,9 @@ class Adversary(Objective):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.network = _perceptron([400, 300, 200], task.domains)
+        self.network = _perceptron(task.adversarial_features, [400, 300, 200], task.domains)
 
-    def cost(self, batch: Batch) -> tf.Tensor:
+    def cost(self, batch: Batch) -> KerasTensor:
         return cross_entropy(batch.domain, self.network(batch.adversarial_features()))
 
 
@@ -47,10 +50,12 @@ class Reconstruction(Objective):
         super().__init__(task)
         latent, shape = keras.Input((EMBEDDING_SIZE,)), (*task.sample.shape[1:], 1)[:3]
         self.network = keras.Model(latent, decoder(latent, shape, task.width))
+        variance = keras.initializers.Constant(float(task.sample.var()) + 1e-9)
+        self.variance = self.add_weight((), variance, trainable=False)
 
-    def cost(self, batch: Batch) -> tf.Tensor:
-        rebuilt = tf.reshape(self.network(batch.embedding), batch.inputs.shape)
-        return tf.reduce_mean(tf.square(rebuilt - batch.inputs)) / (self.task.sample.var() + 1e-9)
+    def cost(self, batch: Batch) -> KerasTensor:
+        rebuilt = ops.reshape(self.network(batch.embedding), ops.shape(batch.inputs))
+        return ops.mean(ops.square(rebuilt - batch.inputs)) / self.variance
 
 
 class Describe(Objective):
@@ -61,11 +66,15 @@ class Describe(Objective):
         usual = handmade.features(task.sample)
         self._mean, self._deviation = usual.mean(axis=0), usual.std(axis=0) + 1e-6
         self.kind = layers.Dense(usual.shape[1] - handmade.BAND_PARTS)
+        self.kind.build((None, PORTABLE))
         self.place = layers.Dense(handmade.BAND_PARTS)
+        self.place.build((None, EMBEDDING_SIZE - PORTABLE))
 
-    def cost(self, batch: Batch) -> tf.Tensor:
-        described = tf.numpy_function(handmade.features, [batch.inputs], tf.float32, stateful=False)
-        kind, place = tf.split((described - self._mean) / self._deviation, [-1, handmade.BAND_PARTS], 1)
-        kind_error = tf.square(self.kind(batch.embedding[:, :PORTABLE]) - kind)
-        place_error = tf.square(self.place(batch.embedding[:, PORTABLE:]) - place)
-        return tf.reduce_mean(kind_error) + tf.reduce_mean(place_error) / 2
+    def targets(self, inputs: Floats) -> Floats:
+        return np.asarray((handmade.features(inputs) - self._mean) / self._deviation)
+
+    def cost(self, batch: Batch) -> KerasTensor:
+        kind, place = batch.targets[:, : -handmade.BAND_PARTS], batch.targets[:, -handmade.BAND_PARTS :]
+        kind_error = ops.square(self.kind(batch.embedding[:, :PORTABLE]) - kind)
+        place_error = ops.square(self.place(batch.embedding[:, PORTABLE:]) - place)
+        return ops.mean(kind_error) + ops.mean(place_error) / 2
