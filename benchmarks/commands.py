@@ -17,10 +17,12 @@ CLI = BIN / "csi-sense"
 LABELS = ("one", "two", "three", "four", "five")
 TRAINING_INPUT = """
 import sys, pathlib, numpy
-from csi_sense_train.data.clips import own_clips
+from csi_sense_train.data.clips import clips_of
 from csi_sense_train.data.corpus import Corpus, real_takes
+from csi_sense_train.data.sets import entries_in
 rng = numpy.random.default_rng(0)
-takes = (take for clip in own_clips(pathlib.Path(sys.argv[1])) for take in real_takes(clip, 0, rng))
+clips = clips_of(entries_in(pathlib.Path(sys.argv[1])))
+takes = (take for clip in clips for take in real_takes(clip, 0, rng))
 Corpus.of(take for take in takes if take.windows)
 """
 

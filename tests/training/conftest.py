@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,18 @@ def installed_train():
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def page(pytestconfig):
+    return (pytestconfig.rootpath / "docs/training.md").read_text()
+
+
+@pytest.fixture
+def tiny(page, tmp_path):
+    """The backbone that the training page shows."""
+    (tmp_path / "tiny.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    return f"{tmp_path}/tiny.py:tiny"
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from csi_sense.capture.frames import joined
 from csi_sense.capture.writer import write_capture
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Decision
@@ -9,6 +10,7 @@ from csi_sense.pipeline.reasons import Reason
 from csi_sense.simulation import simulate
 from csi_sense_train.evaluation.timelines import Span, Timelines, read_annotations
 from support.captures import recordings
+from support.processes import cli
 
 CLEAN = "file,start,end,label\nday.pcap,0,8.5,empty\nday.pcap,8.5,16,walking\n"
 
@@ -19,7 +21,32 @@ def test_a_folder_is_scored_and_drawn(train, tmp_path):
     result = json.loads(said)
     assert (result["count"], result["mean_recall"]) == (2, 0.5)
     assert result["confusion"]["standing"]["standing"] == 0
+    assert [(clip["label"], clip["answer"]) for clip in result["clips"]] == [
+        ("standing", "walking"),
+        ("walking", "walking"),
+    ]
+    low, high = result["mean_recall_interval"]
+    assert low < 0.3 < 0.7 < high
     assert (tmp_path / "confusion.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_what_a_profile_was_fitted_to_is_refused_under_any_name_and_the_rest_is_scored(train, tmp_path):
+    (day,) = joined(simulate([("walking", 14)], rate_hz=40, bins=64))
+    for name in "taught/walking", "copy/walking":
+        (tmp_path / name).mkdir(parents=True)
+    write_capture(tmp_path / "taught/walking/first.pcap", [day[:320]])
+    write_capture(tmp_path / "copy/walking/day.pcap", [day[100:].shifted(86400).renamed(lambda _: 2)])
+    profile = ["--profile", tmp_path / "profile.zip"]
+    cli("calibrate", "--from", tmp_path / "taught", *profile)
+    spans = tmp_path / "spans.csv"
+    as_manifest, as_annotations = [spans], [tmp_path, "--annotations", spans]
+    spans.write_text("file,start,end,label\ncopy/walking/day.pcap,3,11,walking")
+    for data in [tmp_path / "copy"], as_manifest, as_annotations:
+        with pytest.raises(CsiSenseError, match=r"profile\.zip is fitted to packets of .*day\.pcap"):
+            train("evaluate", *data, *profile)
+    spans.write_text("file,start,end,label\ncopy/walking/day.pcap,6,11,walking")
+    for data in as_manifest, as_annotations:
+        assert json.loads(train("evaluate", *data, *profile, "--json"))["count"] == 1
 
 
 def test_annotations_give_delay_and_false_events(train, tmp_path):

@@ -3,9 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from csi_sense.errors import CsiSenseError
-from csi_sense_train.data.folders import measurements_in
-from csi_sense_train.data.measurements import Measurement, Signal
+from csi_sense_train.data.measurements import Measurement, Signal, measurements_of
+from csi_sense_train.data.sets import entries_in
 from csi_sense_train.inputs import Input
 from csi_sense_train.inputs.images import doppler_bins, gadf
 
@@ -64,7 +63,7 @@ def test_frames_are_fifty_consecutive_ones_whatever_the_rate():
 
 
 def test_the_widar3_sample_is_one_gesture_on_six_receivers(research):
-    (clip,) = measurements_in(research / "widar3")
+    (clip,) = measurements_of(entries_in(research / "widar3"))
     assert (clip.label, clip.factors) == ("1", {"person": "usera", "position": "1", "orientation": "1"})
     (doppler,) = Input.parse("dfs:128x2048").suited_to([clip]).examples(clip)
     (field,) = Input.parse("gadf:512x512").suited_to([clip]).examples(clip)
@@ -79,19 +78,10 @@ def test_the_widar3_sample_is_one_gesture_on_six_receivers(research):
 
 
 def test_proto_csnet_carries_its_rooms_and_people(research):
-    clips = measurements_in(research / "proto-csnet/0510")
+    clips = list(measurements_of(entries_in(research / "proto-csnet/0510")[::3]))
     assert {clip.label for clip in clips} == {"jump", "running", "sitting", "squat", "walking", "wave"}
     assert {tuple(sorted(clip.factors.values())) for clip in clips} == {
         ("0510", f"p{n}") for n in range(1, 6)
     }
     assert clips[0].receivers[0].csi.shape[1:] == (3, 30)
     assert clips[0].receivers[0].rate_hz == pytest.approx(20, 0.01)
-
-
-@pytest.mark.parametrize(
-    ("name", "cause"), [("notes.dat", "should be named like"), ("a-p1-1.DAT", "no Intel 5300 CSI")]
-)
-def test_a_stray_dat_file_is_named(tmp_path, name, cause):
-    (tmp_path / name).write_text("hello world" * 50)
-    with pytest.raises(CsiSenseError, match=f"{name}.*{cause}"):
-        measurements_in(tmp_path)

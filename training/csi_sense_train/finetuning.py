@@ -6,13 +6,18 @@ from dataclasses import dataclass, replace
 from math import comb
 from pathlib import Path
 
-from csi_sense.calibration.fitting import fit
+from csi_sense.capture.frames import Frames
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Model, load_model
-from csi_sense_train.data.clips import Clip
+from csi_sense_train.data.clips import clips_of
+from csi_sense_train.data.entries import Entry, with_frames
+from csi_sense_train.evaluation.held_out import Fitted
+from csi_sense_train.evaluation.recorded import classes_from
 from csi_sense_train.evaluation.scoring import decide
-from csi_sense_train.export import WEIGHTS
+from csi_sense_train.method import NAMED
 from csi_sense_train.recipe import Recipe, build
+
+Played = Sequence[tuple[Entry, list[Frames]]]
 
 RATE = 5e-4
 BY_LUCK = 0.1
@@ -46,43 +51,57 @@ class Verdict:
         ]
 
 
-def held_apart(clips: Sequence[Clip]) -> tuple[list[Clip], list[Clip]]:
+def held_apart(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
     """Those to learn from, and the last third of each label's recordings."""
-    learnt, held = [], []
-    labels = dict.fromkeys(clip.label for clip in clips)
+    labels, held = dict.fromkeys(entry.label for entry in entries), set()
     for label in labels:
-        own = [clip for clip in clips if clip.label == label]
+        own = list(dict.fromkeys(entry.recording for entry in entries if entry.label == label))
         if len(own) < 2 or len(labels) < 2:
             raise CsiSenseError(
                 f"fine-tuning needs two labels with two recordings each; {label} has {len(own)}"
             )
-        kept = len(own) - max(len(own) // 3, 1)
-        learnt += own[:kept]
-        held += own[kept:]
-    return learnt, held
+        held.update(own[-max(len(own) // 3, 1) :])
+    learnt = [entry for entry in entries if entry.recording not in held]
+    if lacking := set(labels) - {entry.label for entry in learnt}:
+        raise CsiSenseError(f"every recording of {min(lacking)} is held out for another label; add one more")
+    return learnt, [entry for entry in entries if entry.recording in held]
 
 
-def _shares_right(model: Model, learnt: Sequence[Clip], held: Sequence[Clip]) -> list[float]:
-    takes = {label: [c.frames for c in learnt if c.label == label] for label in {c.label: 0 for c in learnt}}
-    classes = fit(takes, model).classes
-    answers = [[d.activity == clip.label for d in decide(clip.frames, model, classes)] for clip in held]
-    return [sum(right) / max(len(right), 1) for right in answers]
+def _played(entries: Sequence[Entry]) -> Played:
+    return [(entry, list(heard[0])) for entry, heard in with_frames(entries)]
 
 
-def finetune(clips: Sequence[Clip], start: Path, steps: int, rooms: int, work: Path, out: Path) -> Verdict:
+def _shares_right(model: Model, learnt: Played, held: Played) -> list[float]:
+    classes = classes_from([(entry.label, frames) for entry, frames in learnt], model)
+    by_recording: dict[Path, list[bool]] = {}
+    for entry, frames in held:
+        right = [decision.activity == entry.label for decision in decide(frames, model, classes)]
+        by_recording.setdefault(entry.recording, []).extend(right)
+    return [sum(right) / max(len(right), 1) for right in by_recording.values()]
+
+
+def finetune(
+    listed: Sequence[Entry],
+    start: Path,
+    steps: int,
+    rooms: int,
+    work: Path,
+    out: Path,
+    default_labels: bool = False,
+) -> Verdict:
     """Simulated rooms are mixed in, so that the model keeps what it knew."""
     if out.resolve() == start.resolve():
         raise CsiSenseError(f"{out} is the model to start from; name a new file")
-    learnt, held = held_apart(clips)
-    before = _shares_right(load_model(start), learnt, held)
+    entries, kept_back = held_apart(listed)
+    learnt, held, clips = _played(entries), _played(kept_back), list(clips_of(entries))
+    old, fitted = load_model(start), Fitted(start)
+    fitted.add("the new model", (frames for clip in clips for frames in clip.frames))
+    held = [(entry, list(fitted.unseen(frames, entry.recording))) for entry, frames in held]
+    before = _shares_right(old, learnt, held)
     recipe = Recipe(**json.loads(start.with_suffix(".json").read_bytes())["recipe"])
     # The other objectives would begin with untrained heads, whose gradients do harm.
-    method = f"{recipe.method.rsplit(',', 1)[0]},across-rooms+within-room+prototypes"
-    build(
-        replace(recipe, method=method, steps=steps, rate=RATE, rooms=rooms),
-        learnt,
-        work,
-        out,
-        start.with_suffix(WEIGHTS),
-    )
+    parts = NAMED.get(recipe.method.lower(), recipe.method)
+    method = f"{parts.rsplit(',', 1)[0]},across-rooms+within-room+prototypes"
+    recipe = replace(recipe, method=method, steps=steps, rate=RATE, rooms=rooms)
+    build(recipe, clips, work, out, default_labels, start)
     return Verdict(before, _shares_right(load_model(out), learnt, held))

@@ -49,10 +49,21 @@ class Method:
                 raise CsiSenseError("describe needs the daemon's windows; use the input slots")
             return method
 
+    def __str__(self) -> str:
+        """As `parse` reads it."""
+        size = ":{}x{}".format(*self.input.size) if self.input.size and not self.input.is_the_daemons else ""
+        objectives = (name if weight == 1 else f"{name}:{weight}" for name, weight in self.objectives.items())
+        return f"{self.backbone},{self.input.kind}{size},{'+'.join(objectives)}"
+
+    @property
+    def source(self) -> Path | None:
+        """The file of a user's own backbone."""
+        path = self.backbone.rpartition(":")[0]
+        return Path(path) if path else None
+
     def identity(self) -> tuple[object, ...]:
         """Changes with the method, an edit to a user's backbone included."""
-        path = self.backbone.rpartition(":")[0]
-        return self, path and Path(path).read_bytes()
+        return self, self.source and self.source.read_bytes()
 
 
 def _objective(text: str) -> tuple[str, float]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import keras
@@ -74,15 +75,20 @@ def train(
             costs = stored["costs"].tolist()
     for first in range(int(optimizer.iterations.numpy()), budget.steps, CHECKPOINT_STEPS):
         steps = range(first, min(first + CHECKPOINT_STEPS, budget.steps))
-        batches = ((learner.with_targets(_episode(episodes, budget.seed, step)),) for step in steps)
-        history = learner.fit(batches, steps_per_epoch=len(steps), shuffle=False, verbose=0).history
-        costs.append([history[name][-1] for name in method.objectives])
+        recent = [_learn(learner, _episode(episodes, budget.seed, step)) for step in steps]
+        costs.append([fmean(each[name] for each in recent) for name in method.objectives])
         if not np.isfinite(costs[-1]).all():
             raise CsiSenseError(f"training diverged before step {steps.stop}; lower the objectives' weights")
         save_weights(checkpoint, state, costs=costs)
         progress(steps.stop, costs[-1])
     _settle_without_dropout(learner.backbone, episodes, budget.seed)
     return Trained(learner, costs)
+
+
+def _learn(learner: Learner, episode: Episode) -> dict[str, float]:
+    """One step; returns each objective's cost."""
+    learner.reset_metrics()
+    return dict(learner.train_on_batch(learner.with_targets(episode), return_dict=True))
 
 
 def optimizer_for(budget: Budget) -> keras.Optimizer:

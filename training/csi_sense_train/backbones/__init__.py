@@ -5,14 +5,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import keras
+import numpy as np
 from keras import KerasTensor, layers
 
 from csi_sense.errors import CsiSenseError, explained
+from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.model import EMBEDDING_SIZE
 from csi_sense_train.backbones import mba, zprcn
 
 Architecture = Callable[[KerasTensor, int | None], KerasTensor]
 
+EXAMPLES_AT_ONCE = 128
 BACKBONES: dict[str, Architecture] = {
     "zprcn": zprcn.zprcn,
     "zprcn-paper": partial(zprcn.paper_network, dropout=zprcn.PAPER_DROPOUT, lstms=True),
@@ -46,3 +49,9 @@ def backbone(
     features = architecture(name)(layers.Reshape((*shape[:2], -1))(given), width)
     # Ours makes its own outputs, so that the portable ones never see the place.
     return keras.Model(given, features if name == "zprcn" else layers.Dense(EMBEDDING_SIZE)(features))
+
+
+def embed(network: keras.Model, examples: Floats) -> Floats:
+    """Unlike `predict`, this traces no graph, which would take longer than one pass saves."""
+    batches = np.split(examples, range(EXAMPLES_AT_ONCE, len(examples), EXAMPLES_AT_ONCE))
+    return np.concatenate([keras.ops.convert_to_numpy(network(batch, training=False)) for batch in batches])

@@ -1,4 +1,4 @@
-"""The commands that measure: `evaluate`, `study` and `compare`."""
+"""The commands that measure a model through the pipeline: `evaluate` and `study`."""
 
 import json
 from enum import StrEnum
@@ -9,6 +9,7 @@ import typer
 
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.terminal import JsonOption, ModelOption, needing_extra, print_fields, say
+from csi_sense_train.cli.making import DATA_HELP
 
 STILL_LABELS = ["empty", "still", "standing", "sitting"]
 
@@ -31,7 +32,7 @@ class Study(StrEnum):
 
 def evaluate(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="DIR/<label>/*.pcap, or what the annotations name.")
+        Path, typer.Argument(metavar="DATA", help=f"{DATA_HELP} Or the folder of what the annotations name.")
     ],
     profile: Annotated[Path | None, typer.Option(metavar="PATH", help="Use this calibration.")] = None,
     model: ModelOption = None,
@@ -46,31 +47,37 @@ def evaluate(
 ) -> None:
     """Score labelled recordings through the streaming pipeline, each from a cold start."""
     from csi_sense.calibration.changes import load_classes
-    from csi_sense.capture.recordings import find_recordings
     from csi_sense.names import parse_label
     from csi_sense.pipeline import load_model
-    from csi_sense_train.evaluation.scoring import confusion_of
+    from csi_sense.pipeline.model import DEFAULT_MODEL, path_of
+    from csi_sense_train.data.sets import entries_in
+    from csi_sense_train.evaluation.clips import score_clips
+    from csi_sense_train.evaluation.held_out import Fitted
     from csi_sense_train.evaluation.timelines import score_annotated
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise CsiSenseError(f"{plot} should end in .png, .svg or .pdf")
     network = load_model(model)
     classes = load_classes(profile, network) if profile else None
+    fitted = Fitted(path_of(model or DEFAULT_MODEL), profile)
     if annotations:
-        timelines = score_annotated(folder, annotations, set(map(parse_label, still)), network, classes)
-        confusion, timing = timelines.confusion, timelines.as_dict()
+        timelines = score_annotated(
+            folder, annotations, set(map(parse_label, still)), network, classes, fitted
+        )
+        confusion, details = timelines.confusion, timelines.as_dict()
+        lines = {
+            name: ", ".join(f"{key} {value}" for key, value in row.items()) for name, row in details.items()
+        }
     else:
-        labelled = ((recording.label, recording.frames()) for recording in find_recordings(folder))
-        confusion, timing = confusion_of(labelled, network, classes), {}
+        scored = score_clips(entries_in(folder), network, classes, fitted)
+        confusion, details = scored.confusion, scored.as_dict()
+        lines = {"95% interval": "{:.3f} to {:.3f}".format(*details["mean_recall_interval"])}
     if strangers := sorted(set(confusion.recall()) - set((classes or network.classes).labels)):
         say(f"The sensor has no class for {', '.join(strangers)}; name a profile that has with --profile.")
     if as_json:
-        typer.echo(json.dumps(confusion.as_dict() | timing))
+        typer.echo(json.dumps(confusion.as_dict() | details))
     else:
         typer.echo("\n".join([*confusion.table(), ""]))
-        lines = {
-            name: ", ".join(f"{key} {value}" for key, value in row.items()) for name, row in timing.items()
-        }
         print_fields(
             {"mean_recall": f"{confusion.mean_recall():.3f} over {confusion.counts.total()}", **lines}
         )
@@ -103,51 +110,3 @@ def study(
         else:
             figures = getattr(nights if hasattr(nights, name) else simulated, name)(network)
         typer.echo(json.dumps({name: figures}))
-
-
-def compare(
-    data: Annotated[
-        Path, typer.Argument(metavar="DIR", help="DIR/<label>/*.pcap, or Intel 5300 .dat files.")
-    ],
-    method: Annotated[
-        list[str] | None,
-        typer.Option(help="A name or BACKBONE,INPUT,OBJECTIVE. Repeatable. Default: all named."),
-    ] = None,
-    leave_out: Annotated[
-        list[str] | None, typer.Option(metavar="FACTOR", help="Repeatable. Default: person and room.")
-    ] = None,
-    values: Annotated[
-        int, typer.Option(min=1, max=2, help="How many of a factor's values to leave out.")
-    ] = 1,
-    test: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Train on all of the first, test on this.")
-    ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For the report and finished folds.")] = Path(
-        "build/compare"
-    ),
-    steps: Annotated[int, typer.Option(min=1, help="Batches of 36, for every method.")] = 1000,
-    width: Annotated[
-        int, typer.Option(min=0, max=2048, help="For every method; 0 is the papers' size.")
-    ] = 32,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-) -> None:
-    """Train methods on the same folds and report how they did. Run it again to resume."""
-    with needing_extra("train"):
-        from csi_sense_train.comparison import folds
-        from csi_sense_train.data.folders import measurements_in
-
-        clips = measurements_in(data)
-        factors = dict.fromkeys(map(str.lower, leave_out or ([] if test else ["person", "room"])))
-        plan = [fold for factor in factors for fold in folds.leaving_out(clips, factor, values)]
-        plan += [folds.Fold("another data set", test.name, clips, measurements_in(test))] if test else []
-
-        from csi_sense_train.comparison import report, run
-        from csi_sense_train.method import NAMED, Method
-        from csi_sense_train.trainer import Budget
-    methods = {text: Method.parse(text) for text in method or NAMED}
-    with explained("cannot compare"):
-        results = run.compare(methods, plan, Budget(steps, width or None, run.RATE, seed), out / "folds")
-        heading = f"{data.name}: {steps} steps, width {width or 'as in the papers'}, seed {seed}."
-        path = report.write_report(results, heading, out, seed)
-    typer.echo("\n".join(report.table(protocol, rows) for protocol, rows in results.items()))
-    say(f"With confusion matrices and t-SNE: {path}")

@@ -1,31 +1,30 @@
-"""What one row of the table answered on one fold, and the figures that follow."""
-
-from __future__ import annotations
+"""What one row of the table answered on one fold, with one seed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sklearn import metrics
-
-FIGURES = ("accuracy", "precision", "recall", "F1", "kappa", "training accuracy")
+from csi_sense_train.comparison.folds import Fold
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One entry for each test clip."""
-
-    truth: Sequence[str]
     answers: Sequence[str]
+    """One for each test clip."""
     points: Sequence[Sequence[float]]
-    """The clip's mean embedding, or a yardstick's features."""
-    training_accuracy: float
+    """The clip's mean embedding, or a yardstick's features. There are none of the whole pipeline."""
+    training_accuracy: float | None
+    costs: Sequence[Sequence[float]] = ()
+    """Of each objective, at each checkpoint."""
 
-    def figures(self) -> tuple[float, ...]:
-        """In the order of FIGURES. Precision, recall and F1 are means over the true labels."""
-        by_label = metrics.precision_recall_fscore_support(
-            self.truth, self.answers, labels=sorted(set(self.truth)), average="macro", zero_division=0
-        )
-        accuracy, kappa = (
-            f(self.truth, self.answers) for f in (metrics.accuracy_score, metrics.cohen_kappa_score)
-        )
-        return accuracy, *by_label[:3], kappa, self.training_accuracy
+
+@dataclass(frozen=True)
+class Run:
+    row: str
+    fold: Fold
+    seed: int | None
+    """None for a row in which nothing is random."""
+    outcome: Outcome
+
+    @property
+    def truth(self) -> list[str]:
+        return [clip.label for clip in self.fold.test]

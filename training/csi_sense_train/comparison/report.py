@@ -1,69 +1,60 @@
-"""One Markdown report: a table for each protocol, and each row's confusion matrix and t-SNE."""
+"""Writes a comparison out: CSV, JSON, LaTeX, figures, and a Markdown page that shows them."""
 
-import re
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-import matplotlib as mpl
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from sklearn.manifold import TSNE
+from matplotlib import rc_context
 
-from csi_sense_train.comparison.outcomes import FIGURES, Outcome
-from csi_sense_train.comparison.run import Results
-from csi_sense_train.evaluation.plot import PLAIN_TEXT, draw_on
-from csi_sense_train.evaluation.scoring import Confusion
+from csi_sense.terminal import say
+from csi_sense_train.comparison.figures import figures_of
+from csi_sense_train.comparison.files import file_name, write_csv
+from csi_sense_train.comparison.outcomes import Run
+from csi_sense_train.comparison.results import Result, results_of, tables_of
+from csi_sense_train.comparison.typeset import as_markdown, latex_table, markdown_table
+from csi_sense_train.evaluation.plot import FOR_PRINT
 
-
-def _as_text(text: str) -> str:
-    return re.sub(r"([\\|*_`<\[])", r"\\\1", text)
+UNDERFITS_BELOW = 0.95
 
 
-def table(protocol: str, rows: Mapping[str, Sequence[Outcome]]) -> str:
-    folds = next(iter(rows.values()))
-    clips = sum(len(outcome.truth) for outcome in folds)
-    spread = f" in {len(folds)} folds; the mean and standard deviation over folds" * (len(folds) > 1)
-    lines = [
-        f"## {_as_text(protocol.capitalize())}\n",
-        f"{clips} clips{spread}.\n",
-        f"| Method | {' | '.join(FIGURES)} |",
-        "|---" * (1 + len(FIGURES)) + "|",
-    ]
-    for row, outcomes in rows.items():
-        figures = np.array([outcome.figures() for outcome in outcomes]).T
-        cells = [
-            f"{each.mean():.2f}" + (f" ± {each.std(ddof=1):.2f}" if len(each) > 1 else "") for each in figures
-        ]
-        lines.append(f"| {_as_text(row)} | {' | '.join(cells)} |")
-    return "\n".join(lines) + "\n"
+def write_report(runs: Sequence[Run], record: Mapping[str, Any], folder: Path) -> str:
+    """Returns the Markdown tables."""
+    results = results_of(runs)
+    tables = tables_of(results)
+    for name, records in tables.items():
+        write_csv(folder / f"{name}.csv", records)
+    for name, content in {"results": tables, "record": record}.items():
+        (folder / f"{name}.json").write_text(json.dumps(content, indent=1, default=str) + "\n")
+    page, shown = [f"# Comparison\n\n{as_markdown(record['command'])}\n"], []
+    for protocol, rows in results.items():
+        summary = [each for each in tables["summary"] if each["protocol"] == protocol]
+        name = file_name(protocol)
+        (folder / f"{name}.tex").write_text(latex_table(summary, name), "utf-8")
+        shown.append(markdown_table(summary))
+        page += [shown[-1], *(part for result in rows for part in _drawn(result, folder))]
+        _remark_on_fit(rows)
+    (folder / "report.md").write_text("\n".join(page), "utf-8")
+    return "\n".join(shown)
 
 
-def _scatter(axes: Axes, outcome: Outcome, seed: int) -> None:
-    """Of one fold, since each fold has its own model."""
-    truth = np.array(outcome.truth)
-    if len(truth) > 3:
-        tsne = TSNE(perplexity=min(30, len(truth) / 4), init="random", random_state=seed)
-        plane = tsne.fit_transform(np.array(outcome.points))
-        for label in np.unique(truth):
-            axes.scatter(plane[truth == label, 0], plane[truth == label, 1], s=14, label=label)
-        axes.legend(fontsize="small")
-    axes.set(title="t-SNE of the first fold's test clips", xticks=[], yticks=[])
+def _drawn(result: Result, folder: Path) -> Iterator[str]:
+    """Its part of the page."""
+    (folder / "figures").mkdir(exist_ok=True)
+    yield f"### {as_markdown(result.row)}\n"
+    with rc_context(FOR_PRINT):
+        for kind, figure in figures_of(result):
+            name = f"figures/{file_name(result.protocol)}-{file_name(result.row)}-{kind}"
+            figure.savefig(folder / f"{name}.pdf")
+            figure.set_layout_engine("none")  # Laying it out is half the work, and it is done.
+            figure.savefig(folder / f"{name}.svg")
+            yield f"![{kind}]({name}.svg)\n"
 
 
-def write_report(results: Results, heading: str, folder: Path, seed: int) -> Path:
-    parts = [f"# Comparison\n\n{_as_text(heading)}\n"]
-    for number, (protocol, rows) in enumerate(results.items(), 1):
-        parts.append(table(protocol, rows))
-        for place, (row, outcomes) in enumerate(rows.items(), 1):
-            confusion, picture = Confusion(), f"figure-{number}-{place}.png"
-            confusion.counts.update(pair for o in outcomes for pair in zip(o.truth, o.answers, strict=True))
-            with mpl.rc_context(PLAIN_TEXT):
-                figure = Figure((10, 4.5), layout="constrained")
-                draw_on(figure.add_subplot(1, 2, 1), confusion)
-                _scatter(figure.add_subplot(1, 2, 2), outcomes[0], seed)
-                figure.savefig(folder / picture, dpi=90)
-            parts.append(f"### {_as_text(row)}\n\n![Confusion matrix and t-SNE]({picture})\n")
-    report = folder / "report.md"
-    report.write_text("\n".join(parts), "utf-8")
-    return report
+def _remark_on_fit(results: Sequence[Result]) -> None:
+    trained = [result for result in results if result.runs[0].outcome.costs]
+    if poor := [each.row for each in trained if (each.training_accuracy or 0) < UNDERFITS_BELOW]:
+        say(
+            f"Under {results[0].protocol}, these get less than {UNDERFITS_BELOW:.0%} of their training clips "
+            f"right, so try more --steps before ranking them: {', '.join(poor)}"
+        )

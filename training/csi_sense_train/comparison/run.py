@@ -1,94 +1,67 @@
-"""Runs every method on every fold. Finished folds and checkpoints are kept, so a second run resumes."""
+"""Runs every method on every fold with every seed. Finished runs and checkpoints are kept, to resume from."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 
-import numpy as np
+import keras
+import msgspec
 from rich.console import Console
 from rich.progress import Progress
 
-from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.model import digest_of
 from csi_sense.storage import replacing
 from csi_sense.terminal import say
-from csi_sense_train.comparison.answers import answer, scorers
+from csi_sense_train.backbones import embed
+from csi_sense_train.comparison.answers import outcomes_of
+from csi_sense_train.comparison.examples import Examples
+from csi_sense_train.comparison.files import file_name
 from csi_sense_train.comparison.folds import Fold
-from csi_sense_train.comparison.outcomes import Outcome
+from csi_sense_train.comparison.models import keep_model
+from csi_sense_train.comparison.outcomes import Outcome, Run
 from csi_sense_train.comparison.yardsticks import YARDSTICKS, outcome_of
-from csi_sense_train.data.corpus import Corpus, Take
-from csi_sense_train.data.measurements import Measurement
 from csi_sense_train.episodes import Episodes, Layout
-from csi_sense_train.inputs import Input, TooShortError
+from csi_sense_train.inputs import TooShortError
 from csi_sense_train.method import Method
-from csi_sense_train.objectives import Learner
 from csi_sense_train.trainer import Budget, key_of, train
 
 RATE = 2e-3
-Results = dict[str, dict[str, list[Outcome]]]
-"""By protocol and row, an outcome for each fold."""
 
 
-class Examples:
-    """One input's examples of each clip, made once for all folds."""
+@dataclass(frozen=True)
+class Plan:
+    methods: Mapping[str, Method]
+    folds: Sequence[Fold]
+    budget: Budget
+    """With the first seed."""
+    seeds: int = 1
+    keep: bool = False
+    """Each run's model."""
 
-    def __init__(self, given: Input, seed: int) -> None:
-        self.input = given
-        self.of = cache(lambda clip: np.array(given.examples(clip), np.float16))
-        self._varied = cache(
-            lambda clip: np.array(
-                given.variations(clip, np.random.default_rng([seed, _digest(clip)])), np.float16
-            )
-        )
-
-    def corpus(self, clips: Sequence[Measurement]) -> Corpus:
-        return Corpus.of(Take(c.label, c.domain, [*self.of(c), *self._varied(c)]) for c in clips)
-
-
-def _digest(clip: Measurement) -> int:
-    content = repr((clip.label, clip.domain)).encode() + b"".join(s.csi[:8].tobytes() for s in clip.receivers)
-    return int.from_bytes(hashlib.sha256(content).digest()[:8])
+    @property
+    def budgets(self) -> list[Budget]:
+        return [replace(self.budget, seed=self.budget.seed + later) for later in range(self.seeds)]
 
 
-def _outcomes(learner: Learner, examples: Examples, fold: Fold, seed: int) -> dict[str, Outcome]:
-    def embedded(clips: Sequence[Measurement]) -> list[Floats]:
-        inputs = [examples.of(clip) for clip in clips]
-        embeddings = learner.backbone.predict(np.concatenate(inputs), 64, verbose=0)
-        return np.split(embeddings, np.cumsum([len(each) for each in inputs])[:-1])
+@dataclass(frozen=True)
+class Finished:
+    """By way of answering."""
 
-    train, test = embedded(fold.train), embedded(fold.test)
-    taught = np.array([clip.label for clip in fold.train])
-    labels, outcomes = np.unique(taught), {}
-    points = [rows.mean(axis=0).tolist() for rows in test]
-    truth = [clip.label for clip in fold.test]
-    for strategy, scorer in scorers(learner, train, taught, np.random.default_rng(seed)):
-        fitted, answers = (labels[[answer(scorer, rows) for rows in side]] for side in (train, test))
-        outcomes[strategy] = Outcome(truth, answers.tolist(), points, float(np.mean(fitted == taught)))
-    return outcomes
+    outcomes: dict[str, Outcome]
+    exported: dict[str, Outcome]
+    model_digest: str | None
+
+    def has_model(self, path: Path) -> bool:
+        return path.exists() and digest_of(path.read_bytes()) == self.model_digest
 
 
-def _trained(
-    method: Method, examples: Examples, fold: Fold, budget: Budget, work: Path, bar: Progress
-) -> dict[str, Outcome]:
-    sides = [list(map(_digest, side)) for side in (fold.train, fold.test)]
-    kept = work / f"{key_of(method.identity(), examples.input, budget, sides)}.json"
-    if not kept.exists():
-        layout = Layout(3, 6, 2) if "within-room" in method.objectives else Layout(6, 6, 1)
-        episodes = Episodes(examples.corpus(fold.train), layout, method.input.is_varied)
-        task = bar.add_task(f"{fold.protocol} {fold.name}", total=budget.steps)
-        checkpoint = kept.with_suffix(".npz")
-        learner, _ = train(
-            method, episodes, budget, checkpoint, lambda step, _: bar.update(task, completed=step)
-        )
-        outcomes = _outcomes(learner, examples, fold, budget.seed)
-        with replacing(kept, 0o644) as file:
-            file.write(json.dumps({name: asdict(each) for name, each in outcomes.items()}).encode())
-        checkpoint.unlink()
-        bar.remove_task(task)
-    return {name: Outcome(**each) for name, each in json.loads(kept.read_bytes()).items()}
+def episodes_for(method: Method, examples: Examples, fold: Fold) -> Episodes:
+    layout = Layout(3, 6, 2) if "within-room" in method.objectives else Layout(6, 6, 1)
+    return Episodes(examples.corpus(fold.train), layout, method.input.is_varied)
 
 
 @contextmanager
@@ -100,29 +73,73 @@ def _left_out_if_too_short(row: str) -> Iterator[None]:
         say(f"Leaving out {row}: {error}")
 
 
-def _rows(
-    methods: Mapping[str, Method], folds: Sequence[Fold], budget: Budget, work: Path, bar: Progress
-) -> Iterator[tuple[str, Fold, Outcome]]:
-    clips = list(dict.fromkeys(clip for fold in folds for clip in (*fold.train, *fold.test)))
-    inputs = {name: method.input.suited_to(clips) for name, method in methods.items()}
-    for name, describe in YARDSTICKS.items():
-        with _left_out_if_too_short(name):
-            features = {clip: describe(clip) for clip in clips}
-            yield from ((name, fold, outcome_of(features, fold)) for fold in folds)
-    examples = None
-    for name, method in bar.track(methods.items(), description="Methods"):
-        if examples is None or examples.input != inputs[name]:
-            examples = Examples(inputs[name], budget.seed)
-        with _left_out_if_too_short(name):
-            by_fold = [(fold, _trained(method, examples, fold, budget, work, bar)) for fold in folds]
-            for fold, outcomes in by_fold:
-                yield from ((f"{name} {way}".strip(), fold, outcome) for way, outcome in outcomes.items())
+class _Comparison:
+    def __init__(self, plan: Plan, out: Path, bar: Progress) -> None:
+        self._plan, self._out, self._bar = plan, out, bar
+        self._clips = list(dict.fromkeys(clip for fold in plan.folds for clip in (*fold.train, *fold.test)))
+        self._total = len(plan.methods) * len(plan.folds) * plan.seeds
+        self._task = bar.add_task("Training", total=self._total)
+        self._done = 0
+
+    def runs(self) -> Iterator[Run]:
+        inputs = {name: method.input.suited_to(self._clips) for name, method in self._plan.methods.items()}
+        for name, describe in YARDSTICKS.items():
+            with _left_out_if_too_short(name):
+                features = {clip: describe(clip) for clip in self._clips}
+                yield from (Run(name, fold, None, outcome_of(features, fold)) for fold in self._plan.folds)
+        examples = None
+        for name, method in self._plan.methods.items():
+            if examples is None or examples.input != inputs[name]:
+                examples = Examples(inputs[name])
+            with _left_out_if_too_short(name):
+                yield from list(self._runs_of(name, replace(method, input=examples.input), examples))
+
+    def _runs_of(self, name: str, method: Method, examples: Examples) -> Iterator[Run]:
+        for fold, budget in product(self._plan.folds, self._plan.budgets):
+            finished = self._finished(name, method, examples, fold, budget)
+            self._done += 1
+            self._bar.update(self._task, completed=self._done)
+            say(f"Run {self._done} of {self._total} is done: {name}, {fold}, seed {budget.seed}")
+            outcomes = finished.outcomes | (finished.exported if self._plan.keep else {})
+            for way, outcome in outcomes.items():
+                yield Run(f"{name} {way}".strip(), fold, budget.seed, outcome)
+
+    def _finished(
+        self, name: str, method: Method, examples: Examples, fold: Fold, budget: Budget
+    ) -> Finished:
+        sides = [list(map(examples.digest, side)) for side in (fold.train, fold.test)]
+        software = version("csi-sense"), keras.__version__, keras.backend.backend()
+        result = self._out / "folds" / f"{key_of(method.identity(), budget, sides, software)}.json"
+        model_name = file_name(fold.protocol, fold.name, f"seed{budget.seed}")
+        model = self._out / "models" / file_name(name) / f"{model_name}.tflite"
+        if result.exists():
+            finished = msgspec.json.decode(result.read_bytes(), type=Finished)
+            if not self._plan.keep or finished.has_model(model):
+                return finished
+        checkpoint = result.with_suffix(".npz")
+        finished = self._trained(method, examples, fold, budget, checkpoint, model)
+        with replacing(result, 0o644) as file:
+            file.write(msgspec.json.encode(finished))
+        # After a failed export it stays, so that the next try need not train.
+        if finished.exported or not self._plan.keep:
+            checkpoint.unlink()
+        return finished
+
+    def _trained(
+        self, method: Method, examples: Examples, fold: Fold, budget: Budget, checkpoint: Path, model: Path
+    ) -> Finished:
+        def progress(step: int, costs: list[float]) -> None:
+            self._bar.update(self._task, completed=self._done + step / budget.steps)
+
+        learner, costs = train(method, episodes_for(method, examples, fold), budget, checkpoint, progress)
+        found = outcomes_of(learner, partial(embed, learner.backbone), examples, fold, budget.seed)
+        outcomes = {way: replace(outcome, costs=costs) for way, outcome in found.items()}
+        exported = keep_model(learner, method, examples, fold, budget, model) if self._plan.keep else {}
+        return Finished(outcomes, exported, digest_of(model.read_bytes()) if exported else None)
 
 
-def compare(methods: Mapping[str, Method], folds: Sequence[Fold], budget: Budget, work: Path) -> Results:
-    work.mkdir(parents=True, exist_ok=True)
-    results: Results = {}
-    with Progress(console=Console(stderr=True, markup=False)) as bar:
-        for row, fold, outcome in _rows(methods, folds, budget, work, bar):
-            results.setdefault(fold.protocol, {}).setdefault(row, []).append(outcome)
-    return results
+def compare(plan: Plan, out: Path) -> list[Run]:
+    (out / "folds").mkdir(parents=True, exist_ok=True)
+    console = Console(stderr=True, markup=False)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        return list(_Comparison(plan, out, bar).runs())

@@ -48,5 +48,4 @@ def outcome_of(features: Mapping[Measurement, Floats], fold: Fold) -> Outcome:
     labels = np.array([clip.label for clip in fold.train])
     model = shrunk_lda(list(train), labels)
     points = (test - train.mean(axis=0)) / (train.std(axis=0) + 1e-9)
-    truth = [clip.label for clip in fold.test]
-    return Outcome(truth, model.predict(test).tolist(), points.tolist(), model.score(train, labels))
+    return Outcome(model.predict(test).tolist(), points.tolist(), float(model.score(train, labels)))

@@ -1,17 +1,15 @@
 """A labelled recording, whatever its source."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense.capture.frames import CHANNEL_6, Frames
-from csi_sense.capture.recordings import Recording, find_recordings
-from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline.bands import shapes
-from csi_sense.pipeline.links import followed
+from csi_sense_train.data.antennas import antennas_in
+from csi_sense_train.data.entries import Entry, with_frames
 
 USUAL_AMPLITUDE = 1000
 
@@ -22,8 +20,8 @@ class Clip:
     frames: list[Frames]
     room: str
     person: str = ""
-    throughout: bool = False
-    """The label is true of every moment, not just of an event somewhere in the clip."""
+    is_own: bool = False
+    """A user's label is true of every moment; a public set's, of an event somewhere in the clip."""
 
 
 def frames_of(
@@ -36,15 +34,12 @@ def frames_of(
     return Frames.from_csi(time, csi, chanspec=chanspec)
 
 
-def usable_frames(recording: Recording) -> list[Frames]:
-    if sum(map(len, frames := followed(recording.frames()))) < 2:
-        raise CsiSenseError(f"{recording.path} has no usable signal; `csi-sense inspect` shows what it holds")
-    return frames
-
-
-def own_clips(folder: Path) -> Iterator[Clip]:
-    """A folder of `<label>/*.pcap`, as `csi-sense record` writes it."""
-    for recording in find_recordings(folder):
-        notes = recording.notes()
-        room = notes.get("room", folder.name)
-        yield Clip(recording.label, usable_frames(recording), room, notes.get("person", ""), True)
+def clips_of(entries: Iterable[Entry]) -> Iterator[Clip]:
+    """Each antenna of each receiver is a link of its own, and so counts as a room."""
+    for entry, heard in with_frames(entries):
+        room, person = entry.factors.get("room", str(entry.source)), entry.factors.get("person", "")
+        antennas = [
+            frames for each in zip(heard, entry.paths, strict=True) for frames in antennas_in(*each)[1]
+        ]
+        for number, frames in enumerate(antennas):
+            yield Clip(entry.label, [frames], f"{room}/{number}", person, is_own=True)

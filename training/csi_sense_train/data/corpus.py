@@ -122,7 +122,7 @@ def simulated_takes(number: int, rng: np.random.Generator) -> list[Take]:
 
 def moments(clip: Clip, movement: NDArray[np.float64]) -> dict[str, NDArray[np.bool_]]:
     """Which windows show which label. A fall takes two seconds of twenty; the rest is a still person."""
-    if clip.throughout:
+    if clip.is_own:
         return {clip.label: np.ones(len(movement), bool)}
     lately = _most_in(movement, SPAN_S)
     if clip.label in STILL:

@@ -1,20 +1,27 @@
 """Labelled recordings with their complex CSI and domain factors, from any radio."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from csi_sense.capture.chips import Chip
 from csi_sense.capture.frames import Frames, SignalClock
-from csi_sense.capture.recordings import find_recordings
-from csi_sense.pipeline.links import survey
-from csi_sense_train.data.clips import usable_frames
+from csi_sense.errors import CsiSenseError
+from csi_sense_train.data.antennas import antennas_in, packet_by_packet
+from csi_sense_train.data.entries import Entry, with_frames
+from csi_sense_train.data.marks import Marks, marks_of
 
 PIECE_S = 16.0
 MOST_PIECES = 6
+DATED_FROM = datetime(2005, 1, 1, tzinfo=UTC).timestamp()
+"""An earlier time is a radio's own clock."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +34,29 @@ class Signal:
     frames: Sequence[Frames]
     """Each antenna as the daemon would get it."""
 
+    @classmethod
+    def of(cls, batches: Iterable[Frames], path: Path) -> Signal:
+        link, antennas = antennas_in(batches, path)
+        antennas = packet_by_packet(antennas)
+        if len(antennas[0]) < 2:
+            raise CsiSenseError(f"{path}: its antennas heard no packets together")
+        csi = np.stack([frames.measured() for frames in antennas], axis=1)
+        if antennas[0].grid.subcarriers is None:
+            csi = csi[..., link.live]
+        # Other radios' gain jumps from packet to packet, and their headers do not say by how much.
+        if antennas[0].chip[0] != Chip.IWL5300:
+            csi /= np.abs(csi).mean(axis=(1, 2), keepdims=True)
+        return cls(SignalClock().advance(antennas[0]), csi, antennas)
+
     @property
     def rate_hz(self) -> float:
         return float(1 / max(np.median(np.diff(self.time)), 1e-4))
 
-    def between(self, start: float, end: float) -> "Signal":
+    @property
+    def seconds(self) -> float:
+        return float(self.time[-1] - self.time[0])
+
+    def between(self, start: float, end: float) -> Signal:
         """In seconds from the first frame."""
         rows = slice(*np.searchsorted(self.time - self.time[0], [start, end]))
         return Signal(self.time[rows], self.csi[rows], [frames[rows] for frames in self.frames])
@@ -42,8 +67,9 @@ class Measurement:
     recording: Path
     label: str
     factors: Mapping[str, str]
-    """Those known of room, person, position, orientation and day."""
     receivers: Sequence[Signal]
+    start_s: float = 0
+    """Where in the recording it begins."""
 
     @property
     def domain(self) -> str:
@@ -53,23 +79,30 @@ class Measurement:
     def antennas(self) -> list[Frames]:
         return [frames for signal in self.receivers for frames in signal.frames]
 
-    def pieces(self) -> list["Measurement"]:
+    @cached_property
+    def marks(self) -> Marks:
+        return marks_of(self.antennas)
+
+    def pieces(self) -> list[Measurement]:
         """A long recording is scored as a few clips, so that it counts like the short ones."""
-        count = int(min(signal.time[-1] - signal.time[0] for signal in self.receivers) // PIECE_S)
+        count = int(min(signal.seconds for signal in self.receivers) // PIECE_S)
         if count < 2:
             return [self]
-        starts = np.linspace(0, count - 1, min(count, MOST_PIECES)).round() * PIECE_S
-        cuts = [[signal.between(at, at + PIECE_S) for signal in self.receivers] for at in starts]
-        return [replace(self, receivers=cut) for cut in cuts if min(len(signal.time) for signal in cut) > 1]
+        pieces = []
+        for start in np.linspace(0, count - 1, min(count, MOST_PIECES)).round() * PIECE_S:
+            cut = [signal.between(start, start + PIECE_S) for signal in self.receivers]
+            if min(len(signal.time) for signal in cut) > 1:
+                later_s = float(cut[0].frames[0].time[0] - self.antennas[0].time[0])
+                pieces.append(replace(self, receivers=cut, start_s=self.start_s + later_s))
+        return pieces
 
 
-def nexmon_measurements(folder: Path) -> Iterator[Measurement]:
-    for recording in find_recordings(folder):
-        frames = max(usable_frames(recording), key=len)
-        day = datetime.fromtimestamp(frames.time[0], UTC).date().isoformat()
-        notes = {key.lower(): value.strip().lower() for key, value in recording.notes().items()}
-        csi = frames.csi()[:, None, next(iter(survey([frames]))).live]
-        # The gain jumps from packet to packet, and the header does not say by how much.
-        csi /= np.abs(csi).mean(axis=2, keepdims=True) + 1e-9
-        signal = Signal(SignalClock().advance(frames), csi, [frames])
-        yield Measurement(recording.path, recording.label, {"day": day} | notes, [signal])
+def measurements_of(entries: Iterable[Entry]) -> Iterator[Measurement]:
+    for entry, heard in with_frames(entries):
+        receivers = list(map(Signal.of, heard, entry.paths))
+        factors = _day(receivers[0].frames[0].time[0]) | dict(entry.factors)
+        yield from Measurement(entry.recording, entry.label, factors, receivers, entry.start_s).pieces()
+
+
+def _day(time: float) -> dict[str, str]:
+    return {"day": str(np.datetime64(int(time), "s").astype("datetime64[D]"))} if time > DATED_FROM else {}

@@ -1,23 +1,26 @@
 """Scores long recordings against annotated spans: how late the answers come, and how often falsely."""
 
-import csv
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
+
 from csi_sense.capture.files import read_csi
-from csi_sense.errors import CsiSenseError, explained
-from csi_sense.names import parse_label, parse_number
+from csi_sense.capture.frames import Frames
+from csi_sense.errors import explained
+from csi_sense.names import parse_label
 from csi_sense.pipeline import Classes, Decision, Model, Sensing
 from csi_sense.pipeline.decisions import UNKNOWN
 from csi_sense.pipeline.ring import SPAN_S
+from csi_sense_train.data.tables import LONGEST_RECORDING_S, read_table
+from csi_sense_train.evaluation.held_out import Fitted
 from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, Confusion, commonest, decide, motion_events
 
 COLUMNS = ("file", "start", "end", "label")
-LONGEST_RECORDING_S = 1e7
 GRACE_S = SPAN_S + Sensing().motion_off_delay_s
 """For this long after a span, its label is late rather than false."""
 
@@ -34,25 +37,11 @@ def read_annotations(path: Path) -> dict[str, list[Span]]:
     """By file name."""
     spans: dict[str, list[Span]] = {}
     with explained(f"{path}"):
-        try:
-            text = path.read_text("utf-8-sig")
-            reader = csv.reader(text.splitlines(keepends=True), delimiter=max(",;\t", key=text.count))
-            rows = [[cell.strip() for cell in row] for row in reader]
-        except (UnicodeDecodeError, csv.Error) as error:
-            raise CsiSenseError("save it as CSV in UTF-8") from error
-        filled = [(number, row) for number, row in enumerate(rows, 1) if any(row)]
-        header = [name.lower() for name in filled[0][1]] if filled else []
-        if len(filled) < 2 or any(header.count(column) != 1 for column in COLUMNS):
-            raise CsiSenseError(f"it must start with the columns {','.join(COLUMNS)}, then a row a span")
-        for number, row in filled[1:]:
-            with explained(f"line {number}"):
-                if any(row[len(header) :]):
-                    raise CsiSenseError("more cells than columns; write decimals with a point")
-                cells = dict.fromkeys(header, "") | dict(zip(header, row, strict=False))
-                start, end = (parse_number(cells[edge], 0, LONGEST_RECORDING_S) for edge in ("start", "end"))
-                if end <= start:
-                    raise CsiSenseError("it must end after it starts")
-                spans.setdefault(cells["file"], []).append(Span(start, end, parse_label(cells["label"])))
+        for row in read_table(path, COLUMNS):
+            with explained(f"line {row.line}"):
+                start, end = row.span()
+                span = Span(start, end or LONGEST_RECORDING_S, parse_label(row.cells["label"]))
+                spans.setdefault(row.cells["file"], []).append(span)
     return spans
 
 
@@ -115,11 +104,29 @@ class Timelines:
 
 
 def score_annotated(
-    folder: Path, annotations: Path, still: Collection[str], model: Model, classes: Classes | None
+    folder: Path,
+    annotations: Path,
+    still: Collection[str],
+    model: Model,
+    classes: Classes | None,
+    fitted: Fitted,
 ) -> Timelines:
     timelines = Timelines(still)
     for name, spans in read_annotations(annotations).items():
         batches = read_csi(folder / name)
         first = next(batches)
-        timelines.add(decide(chain([first], batches), model, classes), spans, float(first.time[0]))
+        origin = float(first.time[0])
+        checked = _unseen_in(chain([first], batches), spans, origin, fitted, folder / name)
+        timelines.add(decide(checked, model, classes), spans, origin)
     return timelines
+
+
+def _unseen_in(
+    batches: Iterable[Frames], spans: Sequence[Span], origin: float, fitted: Fitted, path: Path
+) -> Iterator[Frames]:
+    """The time outside the spans is not scored, and may have served for the calibration."""
+    starts, ends = origin + np.array([(span.start, span.end) for span in spans]).T
+    for frames in batches:
+        time = frames.time[:, None]
+        fitted.check(frames[((time >= starts) & (time < ends)).any(axis=1)], path)
+        yield frames

@@ -36,7 +36,7 @@ class Batch(NamedTuple):
     embedding: KerasTensor
     logits: KerasTensor | None
     """The recogniser's, if the method has one."""
-    targets: KerasTensor | None = None
+    targets: KerasTensor = None
     """What the objective's own `targets` gave."""
 
     def adversarial_features(self) -> KerasTensor:

@@ -1,4 +1,4 @@
-"""The prototypes of the classes that need no calibration."""
+"""The prototypes of the classes that a model answers with before any calibration."""
 
 import numpy as np
 
@@ -12,6 +12,8 @@ DEFAULT_FOR = {"running": "walking"}
 WINDOWS_A_LABEL = 4000
 PROTOTYPES_A_LABEL = 16
 SHRINKAGE = 0.1
+OWN_PROTOTYPES_A_LABEL = 4
+OWN_SHRINKAGE = 0.3
 
 
 def _discriminating(groups: list[Floats], portable: int) -> Cue:
@@ -37,6 +39,17 @@ def default_classes(backbone: Backbone, portable: int, corpus: Corpus, rng: np.r
     cue = learn(groups, slice(portable), 0.7, PROTOTYPES_A_LABEL)
     cues = {MOVEMENT: cue, KIND: _discriminating(groups, portable)}
     return Classes(DEFAULT_LABELS, {name: _in_own_units(cue, groups) for name, cue in cues.items()})
+
+
+def own_classes(backbone: Backbone, portable: int, corpus: Corpus) -> Classes:
+    """The corpus's own labels. They rest on the kind of movement alone, and on no room's fingerprint."""
+    rng, groups = np.random.default_rng(0), []
+    labels = tuple(np.unique(corpus.activity).tolist())
+    for label in labels:
+        rows = rng.permutation(np.flatnonzero((corpus.activity == label)[corpus.take]))[:WINDOWS_A_LABEL]
+        groups.append(backbone.embed(corpus.windows[np.sort(rows)].astype(np.float32)))
+    cue = learn(groups, slice(portable), OWN_SHRINKAGE, OWN_PROTOTYPES_A_LABEL)
+    return Classes(labels, {MOVEMENT: _in_own_units(cue, groups)}, labels)
 
 
 def _in_own_units(cue: Cue, groups: list[Floats]) -> Cue:
