@@ -2,13 +2,9 @@
 
 import signal
 
-import numpy as np
 import pytest
 
-from csi_sense.calibration import history
-from csi_sense.calibration.guide import guided_labels, vanishing
-from csi_sense.calibration.profile import signal_seconds
-from csi_sense.errors import CsiSenseError
+from csi_sense.calibration.guide import guided_labels
 from csi_sense.pipeline import DEFAULT_LABELS
 from support.captures import recordings
 from support.daemons import TOPICS, clip
@@ -35,10 +31,10 @@ def test_a_new_label_is_published_without_a_restart_and_after_one(start_daemon, 
     status = daemon.wait(lambda status: status["signal"])
     assert "conducting" in status["labels"]
     assert status["health"]["calibration"]["state"] != "other_link"
-    assert "will go: standing, walking" in cli("calibrate", "empty", *QUICK, *daemon.options).stderr
-    assert daemon.status()["labels"] == ["conducting", "empty"]
-    cli("calibrate", "--undo", *daemon.options)
-    assert "walking" in daemon.status()["labels"]
+    assert "Added 10 s in 1 take to empty" in cli("calibrate", "empty", *QUICK, *daemon.options).stdout
+    assert daemon.status()["labels"] == [*DEFAULT_LABELS, "conducting"]
+    assert "Undid teaching empty" in cli("calibrate", "--undo", *daemon.options).stdout
+    assert list(daemon.status()["profile"]["seconds"]) == ["conducting"]
 
 
 def test_folders_reach_the_running_daemon_and_a_label_that_goes_is_withdrawn(start_daemon, broker, tmp_path):
@@ -89,13 +85,14 @@ def test_without_packets_it_stops_and_says_why(start_daemon):
         assert (last.phase, cause in last.message, daemon.profile.exists()) == ("failed", True, False), last
 
 
-def test_one_calibration_at_a_time_and_ctrl_c_cancels_it(daemon):
+def test_one_calibration_at_a_time_and_ctrl_c_cancels_it(daemon, tmp_path):
     daemon.act("walking")
     first = spawn("calibrate", *daemon.options)
     status = daemon.wait(lambda status: (status["job"] or {}).get("phase") == "prepare")
     assert status["job"]["steps"] == len(DEFAULT_LABELS)
     assert "another calibration" in refusal("calibrate", "sitting", *daemon.options)
-    assert "another calibration" in refusal("calibrate", "--reset", "--profile", daemon.profile)
+    folder = recordings(tmp_path, empty="empty")
+    assert "another calibration" in refusal("calibrate", "--from", folder, "--profile", daemon.profile)
     first.send_signal(signal.SIGINT)
     assert "cancelled" in first.communicate()[1]
     assert (daemon.status()["job"]["phase"], daemon.profile.exists()) == ("cancelled", False)
@@ -108,22 +105,6 @@ def test_a_calibration_whose_terminal_has_gone_is_cancelled(daemon):
     daemon.wait(lambda status: status["job"]["phase"] == "cancelled")
 
 
-def test_the_guide_covers_the_defaults_and_knows_which_would_go():
+def test_the_guide_covers_the_defaults_with_empty_last():
     assert sorted(guided_labels()) == sorted(DEFAULT_LABELS)
-    assert vanishing([], guided_labels()) == vanishing([], ["sitting"]) == vanishing(["a", "b"], ["c"]) == []
-    assert vanishing(["empty"], ["walking"]) == ["standing", "jumping", "moving"]
-
-
-def test_history_gives_a_recent_span_and_forgets_old_ones(monkeypatch):
-    monkeypatch.setattr(history, "KEPT_S", 20)
-    recent, batches = history.History(), clip("walking")
-    for frames in batches:
-        recent.add(frames)
-    start = batches[0].time[0]
-    take = recent.span(start + 30, start + 39)
-    assert signal_seconds(take) == pytest.approx(9, abs=0.2)
-    assert np.concatenate([frames.time for frames in take]).min() >= start + 30
-    with pytest.raises(CsiSenseError, match="at least 3 s"):
-        recent.span(start, start + 8)
-    recent.add(batches[0].shifted(-3600))
-    assert recent.oldest == start - 3600
+    assert guided_labels()[-1] == "empty"

@@ -11,10 +11,10 @@ from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
+import msgspec
 import numpy as np
 
-from csi_sense.calibration.profile import open_profile, write_profile
-from csi_sense.calibration.progress import Change
+from csi_sense.calibration.profile import open_profile
 from csi_sense.capture.arrays.description import Band, Description, Values
 from csi_sense.capture.arrays.reading import read_array
 from csi_sense.capture.files import read_stream
@@ -32,9 +32,11 @@ from csi_sense.mqtt.controls import Controls
 from csi_sense.pipeline import Pipeline, load_model
 from csi_sense.service.control import parse_request
 from csi_sense.service.saved import parse_adjustments
+from csi_sense.simulation import simulate
 from csi_sense.simulation.esp32 import ruview_datagrams
 from support import boards, cards
 from support.captures import START, noise, packets_of, pcap, pcapng, read
+from support.teaching import Pupil
 
 model = cache(load_model)
 PACKETS = packets_of(noise(3))
@@ -108,15 +110,17 @@ def profile(data):
         file.write(data)
         file.flush()
         with open_profile(Path(file.name)) as opened:
-            valid_json(vars(opened.manifest))
-            opened.takes()
-            opened.classes()
+            valid_json(msgspec.to_builtins(opened.manifest))
+            for take in opened.manifest.contents.takes:
+                list(opened.frames(take))
+                opened.seen(take, model())
+            opened.taught(model())
 
 
 def profile_member(data):
     """Checksums stop most mutations of a whole profile, so this one is zipped after the mutation."""
     with zipfile.ZipFile(io.BytesIO(PROFILE)) as source, zipfile.ZipFile(file := io.BytesIO(), "w") as target:
-        chosen = source.namelist()[data[0] % 3 if data else 0]
+        chosen = source.namelist()[data[0] % len(source.namelist()) if data else 0]
         for name in source.namelist():
             target.writestr(name, data[1:] if name == chosen else source.read(name))
     profile(file.getvalue())
@@ -131,7 +135,7 @@ def _answer(request):
     if isinstance(request, Adjust):
         valid_json(parse_adjustments(request.values))
     elif isinstance(request, StartChange):
-        valid_json(vars(Change.parse(vars(request.change))))
+        valid_json(vars(request.change.checked()))
 
 
 def request(data):
@@ -141,15 +145,17 @@ def request(data):
 
 def mqtt_command(data):
     controls = Controls(_answer)
-    status = SimpleNamespace(labels=["sitting"], profile=SimpleNamespace(seconds={}))
+    status = SimpleNamespace(labels=["sitting"], profile=SimpleNamespace(undo="it", redo=None, held=None))
     for line in data.decode(errors="replace").splitlines():
         key, _, text = line.partition(" ")
         controls.obey(key, text, status)
 
 
 def _profile():
-    write_profile(file := io.BytesIO(), {"a": [[noise(2)]]}, {"x": np.eye(2)}, "model", {"lines": ["fine"]})
-    return file.getvalue()
+    with tempfile.TemporaryDirectory() as folder:
+        pupil = Pupil(Path(folder, "profile.zip"))
+        pupil.teach({"a": simulate([("waving", 3)], rate_hz=10, bins=64)})
+        return pupil.path.read_bytes()
 
 
 def _members(content):

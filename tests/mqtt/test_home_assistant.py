@@ -77,7 +77,7 @@ def test_numbers_persist_until_the_config_changes_them(start_daemon, broker):
 def test_calibrating_takes_a_choice_and_a_confirmation(start_daemon, broker):
     daemon, heard = start_daemon(broker), broker.watch()
     heard.wait(f"{TOPICS}/availability", "online")
-    *_, done = daemon.client.follow(daemon.client.correct("Tai Chi", clip("waving", 12)))
+    *_, done = daemon.client.follow(daemon.client.correct("Tai Chi", [("", clip("waving", 12))]))
     assert (
         "tai chi"
         in json.loads(heard.wait(discovery(heard)[0], lambda text: "tai chi" in text))["components"][
@@ -88,22 +88,30 @@ def test_calibrating_takes_a_choice_and_a_confirmation(start_daemon, broker):
     heard.publish(f"{TOPICS}/set/confirm", "PRESS")
     control(heard, "progress", lambda text: "choose a calibration action first" in text)
     heard.publish(f"{TOPICS}/set/action", "Calibrate: empty")
-    assert "will go: standing" in control(heard, "action", "Calibrate: empty".__eq__)["progress"]
+    assert "add a take to empty" in control(heard, "action", "Calibrate: empty".__eq__)["progress"]
     assert daemon.status()["job"]["job"] == done.job
 
     daemon.act("empty")
     heard.publish(f"{TOPICS}/set/confirm", "PRESS")
     assert control(heard, "progress", lambda text: "Leave the room" in text)["action"] == "Nothing"
     heard.publish(f"{TOPICS}/set/cancel", "PRESS")
-    control(heard, "progress", "Cancelled.".__eq__)
+    control(heard, "progress", lambda text: text.startswith("Cancelled."))
 
     heard.publish(f"{TOPICS}/set/action", "Undo the last change")
+    control(heard, "progress", lambda text: "undo the correction to tai chi" in text)
     heard.publish(f"{TOPICS}/set/confirm", "PRESS")
     heard.wait(discovery(heard)[0], lambda text: "tai chi" not in text)
+    control(heard, "progress", lambda text: "Undid the correction to tai chi" in text)
+    heard.publish(f"{TOPICS}/set/action", controls.REDO)
+    heard.publish(f"{TOPICS}/set/confirm", "PRESS")
+    daemon.wait(lambda status: "tai chi" in status["labels"])
 
 
 def test_a_forgotten_choice_lapses(monkeypatch):
-    asked, status = [], SimpleNamespace(labels=[], profile=SimpleNamespace(seconds={}), job=None)
+    asked, status = (
+        [],
+        SimpleNamespace(labels=[], profile=SimpleNamespace(undo="it", redo=None, held=None), job=None),
+    )
     panel, now = controls.Controls(asked.append), time.monotonic()
     panel.obey("action", controls.UNDO, status)
     monkeypatch.setattr(time, "monotonic", lambda: now + 2 * controls.CHOSEN_FOR_S)

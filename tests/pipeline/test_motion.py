@@ -104,7 +104,8 @@ def test_longer_times_do_not_bring_back_what_has_ended(model):
 
 def test_calibrating_empty_never_lowers_the_threshold_and_a_passer_by_never_raises_it(model):
     take = list(Scene(4, 100, 64, CLEAN).play([("empty", 12), ("walking", 3), ("empty", 12)]))
-    assert fit({"empty": [take]}, model).classes.threshold == 1
+    (band,) = fit({"empty": [take]}, model).classes.taught.bands
+    assert band.links[0].threshold == 1
 
 
 def test_a_decision_has_motion_only_with_presence_and_gives_that_reason(sense):

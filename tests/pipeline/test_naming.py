@@ -36,7 +36,7 @@ def test_other_movement_is_right_or_modest(sense, seed, activity, name):
 )
 def test_a_walk_has_to_be_brisk_or_last(model, effort_s, speed_m_s, name):
     smoother = Smoother(model.classes)
-    smoother.add(Match(np.zeros(len(DEFAULT_LABELS)), 0, None), Gait(speed_m_s))
+    smoother.add(Match(np.zeros(len(DEFAULT_LABELS)), 0), Gait(speed_m_s))
     assert smoother.answer(Context(True, effort_s, True))[0] == name
 
 

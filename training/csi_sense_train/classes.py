@@ -4,7 +4,8 @@ import numpy as np
 
 from csi_sense.calibration.prototypes import cue_of, learn, rescaled, whitening
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.classes import DEFAULT_LABELS, KIND, MOVEMENT, Classes, Cue
+from csi_sense.pipeline.classes import DEFAULT_LABELS, KIND, MOVEMENT, Classes
+from csi_sense.pipeline.cues import Cue
 from csi_sense.pipeline.model import Backbone
 from csi_sense_train.data.corpus import SIMULATED, Corpus
 
@@ -49,7 +50,7 @@ def own_classes(backbone: Backbone, portable: int, corpus: Corpus) -> Classes:
         rows = rng.permutation(np.flatnonzero((corpus.activity == label)[corpus.take]))[:WINDOWS_A_LABEL]
         groups.append(backbone.embed(corpus.windows[np.sort(rows)].astype(np.float32)))
     cue = learn(groups, slice(portable), OWN_SHRINKAGE, OWN_PROTOTYPES_A_LABEL)
-    return Classes(labels, {MOVEMENT: _in_own_units(cue, groups)}, labels)
+    return Classes(labels, {MOVEMENT: _in_own_units(cue, groups)})
 
 
 def _in_own_units(cue: Cue, groups: list[Floats]) -> Cue:

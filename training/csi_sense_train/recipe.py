@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import track
 
 from csi_sense.errors import CsiSenseError
-from csi_sense.pipeline.classes import DEFAULT_LABELS, STANDING
+from csi_sense.pipeline.labels import DEFAULT_LABELS, STANDING
 from csi_sense.pipeline.model import Backbone
 from csi_sense.pipeline.windows import CONTRACT
 from csi_sense.terminal import say

@@ -1,25 +1,33 @@
-"""What can be done to a profile: teach it labels, add a correction, remove a label, refit it, go back."""
+"""Makes one change to a profile: edit, fit, check, and then save it or hold it back."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from msgspec import structs
 
-from csi_sense.calibration.fitting import fit
-from csi_sense.calibration.profile import LARGEST_TAKES_BYTES, Take, Takes, open_profile, signal_seconds
-from csi_sense.calibration.progress import MOST_SECONDS_A_LABEL, Change, check_room_for
+from csi_sense.calibration import edits
+from csi_sense.calibration.contents import VERSION, Contents, Manifest, Take
+from csi_sense.calibration.edits import Edit
+from csi_sense.calibration.fitting import Calibration, fit_sittings
+from csi_sense.calibration.offers import Offer
+from csi_sense.calibration.profile import DamagedProfileError, ProfileReader, open_profile, write_profile
+from csi_sense.calibration.progress import Change, Progress, check_room_for
+from csi_sense.calibration.shelf import Shelf
+from csi_sense.calibration.sittings import Labelled, Sitting, sittings_of
 from csi_sense.calibration.store import ProfileStore
-from csi_sense.capture.frames import Frames
+from csi_sense.calibration.teaching import cut_movement, make_room, say_what_was_added, teach
+from csi_sense.calibration.verdict import CLEARLY_WORSE, doubts, losses, refuse_hidden_walks
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Classes, Model
-
-Alias = Callable[[int], int]
+from csi_sense.pipeline.labels import EMPTY
+from csi_sense.pipeline.stand_ins import Alias, keyless_stand_in
 
 
 @cache
@@ -28,95 +36,200 @@ def release() -> str:
 
 
 def stamp(model: Model) -> str:
-    """Cached classes hold only for the model and the release that fitted them."""
+    """What is cached holds only for the model and the release that made it."""
     return f"{model.digest} {release()}"
 
 
-def cached_classes(path: Path, model: Model) -> tuple[Classes | None, bool]:
-    """The profile's classes, and whether they have to be fitted again first."""
-    with open_profile(path) as profile:
-        if not profile.manifest.labels:
-            return None, False
-        if profile.manifest.fitted_with != stamp(model):
-            return None, True
-        arrays = dict(profile.classes())
-    try:
-        return Classes.from_arrays(arrays), False
-    except (ValueError, KeyError, TypeError):
-        return None, True
+def is_outdated(manifest: Manifest, model: Model) -> bool:
+    return manifest.version < VERSION or (
+        bool(manifest.contents.takes) and manifest.fitted_with != stamp(model)
+    )
 
 
-def load_classes(path: Path, model: Model, alias: Alias | None = None) -> Classes | None:
+def cached_classes(profile: ProfileReader, model: Model) -> Classes:
+    """Of a profile that is not outdated."""
+    taught = profile.taught(model) if profile.manifest.check else None
+    removed = profile.manifest.contents.removed(model.classes.defaults)
+    return replace(model.classes, taught=taught, removed=removed)
+
+
+def load_classes(path: Path, model: Model) -> Classes:
     """The classes of a profile, fitted afresh if need be. The file is not changed."""
-    classes, outdated = cached_classes(path, model)
-    return fit(_one_name_a_sender(ProfileStore(path).takes(), alias), model).classes if outdated else classes
+    with open_profile(path) as profile:
+        if not is_outdated(profile.manifest, model):
+            return cached_classes(profile, model)
+        with closing(Shelf(profile, None, model, stamp(model))) as shelf:
+            return _fitted(profile.manifest.contents, shelf, model)[0].classes
+
+
+def _fitted(contents: Contents, shelf: Shelf, model: Model) -> tuple[Calibration, list[Sitting]]:
+    sittings = []
+    # A label at a time, since only some of its windows are kept.
+    for label in contents.labels:
+        takes = [(take.lesson, shelf.seen(take)) for take in contents.of(label)]
+        sittings += sittings_of(Labelled(label, lesson, seen) for lesson, seen in takes if seen)
+    removed = contents.removed(model.classes.defaults)
+    return fit_sittings(sittings, model, removed, contents.not_people), sittings
 
 
 @dataclass(frozen=True)
 class Calibrator:
+    """Its methods belong inside `store.changing()`."""
+
     store: ProfileStore
     model: Model
-    alias: Alias | None = None
+    alias: Alias = keyless_stand_in
+    on_preview: Callable[[], object] = lambda: None
+    """Called once the new classes are in `store.preview`, before the takes are written."""
 
-    def apply(self, change: Change, takes: Takes) -> dict[str, Any] | None:
-        """Fit, save and return the report, if any labels are left. Call it inside `store.changing()`."""
+    def check_ahead(self, change: Change) -> None:
+        """Find out what can be, before anybody walks about for a live take."""
+        with self._opened() as (manifest, _):
+            check_room_for({*manifest.contents.labels, *change.labels})
+            if change.not_person:
+                edits.check_may_be_things(Edit(manifest.contents, self.model.classes.defaults), change.labels)
+
+    def apply(self, change: Change, offers: Iterable[Offer] = ()) -> Progress:
+        """The outcome is `done` or `held`. A refusal raises, and leaves the profile as it was."""
+        with self.store.saving():
+            match change.action:
+                case "undo" | "redo" | "insist":
+                    return self._step(change)
+                case "refit":
+                    self._bring_up_to_date()
+                    return Progress("done", "The profile is fitted to this model and release.")
+                case "reset":
+                    return self._reset()
+            self._bring_up_to_date()
+            with self._opened() as (manifest, shelf):
+                return self._conclude(
+                    self._edited(manifest.contents, change, offers, shelf), change, manifest, shelf
+                )
+
+    @contextmanager
+    def _opened(self, path: Path | None = None) -> Iterator[tuple[Manifest, Shelf]]:
+        with ExitStack() as stack:
+            exists = path or self.store.exists()
+            old = stack.enter_context(open_profile(path or self.store.path)) if exists else None
+            shelf = stack.enter_context(
+                closing(Shelf(old, self.store.history, self.model, stamp(self.model)))
+            )
+            yield old.manifest if old else Manifest(), shelf
+
+    def _edited(self, before: Contents, change: Change, offers: Iterable[Offer], shelf: Shelf) -> Edit:
+        edit = Edit(before, self.model.classes.defaults, named=set(change.labels))
         match change.action:
-            case "record" | "teach":
-                self._save({**self.store.takes(), **takes})
-            case "correct":
-                known = self.store.takes()
-                added = {label: _trimmed([*known.get(label, ()), *group]) for label, group in takes.items()}
-                self._save({**known, **added})
+            case "record" | "teach" | "correct":
+                teach(edit, change, offers, shelf, self.alias)
+            case "remove" if change.take:
+                edits.remove_take(edit, change.labels[0], change.take)
             case "remove":
-                self._save(_without(self.store.takes(), change.labels))
-            case "reset":
-                self._save({})
-            case "refit":
-                self._save(self.store.takes(), undoable=False)
-            case "undo":
-                self.store.undo()
-        return self.store.manifest().report
+                edits.remove(edit, change.labels)
+            case "rename":
+                edits.rename(edit, *change.labels)
+            case "merge":
+                edits.merge(edit, change.labels[:-1], change.labels[-1])
+            case "not_person":
+                edits.mark_not_people(edit, change.labels)
+            case "person":
+                edits.mark_people(edit, change.labels)
+            case "defaults":
+                edits.bring_back_defaults(edit)
+        if len(edit.classes) < 2:
+            # A single class would be the answer to everything.
+            edits.bring_back_defaults(edit)
+        if edit.contents != before:
+            cut_movement(edit, before, shelf)
+            make_room(edit, shelf)
+            say_what_was_added(edit)
+        return edit
 
-    def _save(self, takes: Takes, undoable: bool = True) -> None:
-        if not takes:
-            self.store.save({}, {})
+    def _conclude(self, edit: Edit, change: Change, old: Manifest, shelf: Shelf) -> Progress:
+        if edit.contents == old.contents:
+            return Progress("done", " ".join([*edit.said, "Nothing changed."]), report=old.check)
+        calibration, sittings = _fitted(edit.contents, shelf, self.model)
+        refuse_hidden_walks(edit, old.contents, calibration.report)
+        check = calibration.report.stored() if sittings else None
+        worse = sorted(losses(edit, old.check, check), reverse=True) if check else []
+        costs = [f"In the check, {'; '.join(words for _, words in worse)}."] if worse else []
+        manifest = Manifest(
+            VERSION, edit.contents, edit.name, secrets.token_hex(8), old.revision, stamp(self.model), check
+        )
+        taught = calibration.classes.taught
+        if taught:
+            taught = replace(taught, vacant_at=_vacant_at(edit.added))
+        write = partial(write_profile, manifest=manifest, taught=taught)
+        if worse and worse[0][0] > CLEARLY_WORSE and not change.insists:
+            self.store.hold(partial(write, members=shelf))
+            reason = f"Held back: {edit.name} makes other labels worse."
+            return Progress("held", " ".join([reason, *costs]), report=check)
+        self.store.rewrite(self.store.preview, write)
+        self.on_preview()
+        self.store.save(partial(write, members=shelf))
+        said = [*edit.said, *costs, *doubts(edit, calibration.classes, sittings, calibration.report)]
+        return Progress("done", " ".join(said), report=check, changed=True)
+
+    def _reset(self) -> Progress:
+        edit = Edit(Contents(), self.model.classes.defaults)
+        revision = None
+        with suppress(DamagedProfileError):
+            self._migrate()
+            edit.contents, revision = (manifest := self.store.manifest()).contents, manifest.revision
+        if revision is not None and edit.contents == Contents():
+            return Progress("done", "The default classes are in use already. Nothing changed.")
+        edits.reset(edit)
+        blank = Manifest(change=edit.name, revision=secrets.token_hex(8), follows=revision or "")
+        self.store.save(partial(write_profile, manifest=blank))
+        return Progress("done", " ".join(edit.said), changed=True)
+
+    def _step(self, change: Change) -> Progress:
+        store = self.store
+        name, step, done, otherwise = {
+            "undo": (store.to_undo, store.undo, "Undid", "there is no earlier calibration to go back to"),
+            "redo": (store.to_redo, store.redo, "Redid", "there is no undone change to make again"),
+            "insist": (store.held, store.save_held, "Went ahead with", "no change is being held back"),
+        }[change.action]
+        if not (named := name()):
+            raise CsiSenseError(otherwise)
+        step()
+        try:
+            self._bring_up_to_date()
+            return Progress("done", f"{done} {named}.", report=store.manifest().check, changed=True)
+        except CsiSenseError as error:
+            return Progress("done", f"{done} {named}, but {error}.", changed=True)
+
+    def _bring_up_to_date(self) -> None:
+        self._migrate()
+        if not is_outdated(self.store.manifest(), self.model):
             return
-        check_room_for(set(takes))
-        if sum(frames.nbytes for frames in _batches(takes)) > LARGEST_TAKES_BYTES:
-            raise CsiSenseError(f"a profile holds {LARGEST_TAKES_BYTES >> 20} MB at most; use shorter takes")
-        calibration = fit(_one_name_a_sender(takes, self.alias), self.model)
-        report = {**calibration.report.as_dict(), "lines": calibration.report.lines()}
-        self.store.save(takes, calibration.classes.to_arrays(), stamp(self.model), report, undoable)
+        with self._opened() as (manifest, shelf):
+            calibration, sittings = _fitted(manifest.contents, shelf, self.model)
+            check = calibration.report.stored() if sittings else None
+            fitted = structs.replace(manifest, fitted_with=stamp(self.model), check=check)
+            taught = calibration.classes.taught
+            self.store.rewrite(self.store.path, lambda file: write_profile(file, fitted, taught, shelf))
+
+    def _migrate(self) -> None:
+        """To this version, with stand-ins for real addresses. The profile itself goes last."""
+        for path in *self.store.earlier(), *self.store.undone():
+            # A step that cannot be read is no reason to refuse a change.
+            with suppress(CsiSenseError):
+                self._migrate_file(path)
+        if self.store.exists():
+            self._migrate_file(self.store.path)
+
+    def _migrate_file(self, path: Path) -> None:
+        with self._opened(path) as (manifest, shelf):
+            if manifest.version == VERSION:
+                return
+            takes = tuple(
+                shelf.put(take, shelf.frames(take), "", self.alias) for take in manifest.contents.takes
+            )
+            contents = structs.replace(manifest.contents, takes=takes)
+            migrated = Manifest(VERSION, contents, manifest.change, secrets.token_hex(8))
+            self.store.rewrite(path, lambda file: write_profile(file, migrated, members=shelf))
 
 
-def _trimmed(group: list[Take]) -> list[Take]:
-    """Past a label's limit the oldest corrections go, never its first take."""
-    while len(group) > 2 and sum(map(signal_seconds, group)) > MOST_SECONDS_A_LABEL:
-        del group[1]
-    return group
-
-
-def _without(takes: Takes, labels: Sequence[str]) -> Takes:
-    if missing := [label for label in labels if label not in takes]:
-        raise CsiSenseError(f"the profile has no label {missing[0]!r}; it has {', '.join(takes) or 'none'}")
-    return {label: group for label, group in takes.items() if label not in labels}
-
-
-def _batches(takes: Takes) -> list[Frames]:
-    return [frames for group in takes.values() for take in group for frames in take]
-
-
-def _one_name_a_sender(takes: Takes, alias: Alias | None) -> Takes:
-    """A router is one sender, though tcpdump's takes have its real address and ours have its alias."""
-    senders = {sender for frames in _batches(takes) for sender in np.unique(frames.sender).tolist()}
-    twins = {real: alias(real) for real in senders if alias and alias(real) in senders - {real}}
-    if not twins:
-        return takes
-
-    def one_name(sender: int) -> int:
-        return twins.get(sender, sender)
-
-    return {
-        label: [[frames.renamed(one_name) for frames in take] for take in group]
-        for label, group in takes.items()
-    }
+def _vacant_at(added: Iterable[Take]) -> float:
+    """A file may have been recorded elsewhere, or by another clock."""
+    return max((take.end for take in added if take.label == EMPTY and take.origin != "file"), default=0.0)

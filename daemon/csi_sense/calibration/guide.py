@@ -1,11 +1,11 @@
-"""What a person is told before and during a live calibration."""
+"""What a person is told before and during a live calibration. Free of numpy."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
-from csi_sense.calibration.fitting import labels_after
-from csi_sense.pipeline.classes import DEFAULT_LABELS, EMPTY
+from csi_sense.pipeline.labels import DEFAULT_LABELS, EMPTY
 
 # What to do during the countdown, and during the take.
 INSTRUCTIONS = {
@@ -18,17 +18,24 @@ INSTRUCTIONS = {
 }
 
 
-def instructions(label: str) -> tuple[str, str]:
+def instructions(label: str, is_person: bool = True) -> tuple[str, str]:
+    if not is_person:
+        return f"Set '{label}' going, and leave the room.", "Stay out of the room."
     return INSTRUCTIONS.get(label, (f"Get ready for '{label}'.", f"Keep doing '{label}'."))
 
 
+def empty_last(labels: Iterable[str]) -> list[str]:
+    """From outside the room nobody can read when to come back."""
+    return sorted(labels, key=lambda label: label == EMPTY)
+
+
 def guided_labels() -> list[str]:
-    """The default classes, `empty` last: from outside the room nobody can read when to come back."""
-    return sorted(DEFAULT_LABELS, key=lambda label: label == EMPTY)
+    return empty_last(DEFAULT_LABELS)
 
 
-def vanishing(known: Iterable[str], new: Iterable[str]) -> list[str]:
-    """The classes that the sensor would stop reporting if `new` were added to a profile of `known` labels."""
-    before = list(known)
-    after = labels_after(list(dict.fromkeys([*before, *new])))
-    return [label for label in (labels_after(before) if before else DEFAULT_LABELS) if label not in after]
+def near_miss(label: str, known: Iterable[str]) -> str | None:
+    """The known label that a new one may be a slip for."""
+    known = list(known)
+    if label in known:
+        return None
+    return next(iter(get_close_matches(label, known, 1, cutoff=0.8)), None)

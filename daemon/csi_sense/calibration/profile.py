@@ -1,139 +1,174 @@
-"""The profile file: a zip of the raw takes, and a cache of the classes fitted to them.
+"""The profile file: a zip of the raw takes, and a cache of what was learnt from them.
 
-profile.json              version, labels, and the report of the fit
-takes/<label>/<n>.pcap    the followed link's packets
-classes/<name>.npy        valid only for the model and release named in `fitted_with`
+profile.json            the manifest: see `contents`
+takes/<id>.pcap         one link's packets
+seen/<id>.msgpack       a take's windows      } valid only for the model and
+taught.msgpack          the fitted classes    } release named in `fitted_with`
 """
 
 from __future__ import annotations
 
-import io
-import json
-import re
+import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, BinaryIO, Protocol
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from csi_sense.calibration.contents import VERSION, Contents, Manifest, Take
+from csi_sense.calibration.examples import SeenTake
+from csi_sense.calibration.packing import packed, unpacked
 from csi_sense.calibration.progress import MOST_LABELS
 from csi_sense.capture.files import read_stream
-from csi_sense.capture.frames import Frames, SignalClock
+from csi_sense.capture.frames import Frames
 from csi_sense.capture.tally import Tally
-from csi_sense.capture.writer import pcap_pieces
+from csi_sense.capture.writer import FILE_HEADER
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.names import parse_label
+from csi_sense.pipeline.model import EMBEDDING_SIZE, Model
+from csi_sense.pipeline.taught import Taught
 
-VERSION = 1
-LARGEST_MANIFEST_BYTES = 2**20
-LARGEST_CLASSES_BYTES = 2**26
+MANIFEST, TAUGHT = "profile.json", "taught.msgpack"
+LARGEST_MANIFEST_BYTES = 2**22
+LARGEST_CACHE_BYTES = 2**25
 LARGEST_TAKES_BYTES = 2**29
-NPY_HEADER = re.compile(
-    rb"\x93NUMPY\x01\x00..\{'descr': '(?P<type>[<|][biufU]\d+)', "
-    rb"'fortran_order': (?:False|(?P<fortran>True)), 'shape': \((?P<shape>[\d, ]*)\), \} *\n",
-    re.DOTALL,
-)
-
-Take = Sequence[Frames]
-Takes = Mapping[str, Sequence[Take]]
-Arrays = Mapping[str, NDArray[Any]]
+FAULTS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ArithmeticError)
+WRONG_CONTENTS = (msgspec.DecodeError, ValueError, LookupError, TypeError, AttributeError)
 
 
 class DamagedProfileError(CsiSenseError):
     """The file is not a whole profile."""
 
 
-@dataclass(frozen=True)
-class Manifest:
-    """The default is a profile with nothing in it."""
+class Members(Protocol):
+    """Where a profile that is being written gets its takes from."""
 
-    seconds: dict[str, list[float]] = field(default_factory=dict)
-    """By label, the signal in each take."""
-    fitted_with: str = ""
-    report: dict[str, Any] | None = None
-
-    @property
-    def labels(self) -> list[str]:
-        return list(self.seconds)
+    def holding(self, take: Take) -> Iterable[tuple[str, IO[bytes]]]:
+        """The name and content of each of that take's members."""
 
 
-def signal_seconds(take: Take) -> float:
-    clock = SignalClock()
-    for frames in take:
-        clock.advance(frames)
-    return clock.seconds
+def packets_name(take: Take) -> str:
+    return f"takes/{take.id}.pcap"
+
+
+def seen_name(take: Take) -> str:
+    return f"seen/{take.id}.msgpack"
 
 
 def write_profile(
-    file: BinaryIO, takes: Takes, classes: Arrays, fitted_with: str = "", report: dict[str, Any] | None = None
+    file: BinaryIO, manifest: Manifest, taught: Taught | None = None, members: Members | None = None
 ) -> None:
-    seconds = {label: [round(signal_seconds(take), 2) for take in group] for label, group in takes.items()}
-    manifest = {"version": VERSION, **asdict(Manifest(seconds, fitted_with, report))}
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("profile.json", json.dumps(manifest, indent=1))
-        for name, array in classes.items():
-            with archive.open(f"classes/{name}.npy", "w") as member:
-                np.save(member, array, allow_pickle=False)
-        for label, group in takes.items():
-            for number, take in enumerate(group):
-                with archive.open(f"takes/{label}/{number}.pcap", "w") as member:
-                    member.writelines(pcap_pieces(take))
+        archive.writestr(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest), indent=1))
+        if taught:
+            archive.writestr(TAUGHT, packed(taught))
+        for take in {take.id: take for take in manifest.contents.takes}.values():
+            for name, content in members.holding(take) if members else ():
+                with content, archive.open(name, "w") as member:
+                    shutil.copyfileobj(content, member, 2**18)
+
+
+class _Version(msgspec.Struct):
+    version: int
+
+
+class _FirstManifest(msgspec.Struct):
+    seconds: dict[str, list[float]]
+    """By label, the signal in each take."""
 
 
 class ProfileReader:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
-        (member,) = self._members("profile.json", LARGEST_MANIFEST_BYTES)
-        stored = json.loads(archive.read(member))
-        if stored["version"] > VERSION:
-            raise CsiSenseError(
-                f"{archive.filename} was made by a newer release of csi-sense and is left untouched; "
-                "upgrade, or move the file away"
-            )
-        seconds = {label: [float(take) for take in takes] for label, takes in stored["seconds"].items()}
-        if len(seconds) > MOST_LABELS or not all(map(_is_label, seconds)):
-            raise ValueError("bad labels")
-        report = None if stored["report"] is None else {**stored["report"]}
-        if report is not None:
-            report["lines"] = [str(line) for line in report["lines"]]
-        # Raises for a number that JSON cannot carry, such as 1e999.
-        json.dumps([seconds, report], allow_nan=False)
-        self.manifest = Manifest(seconds, str(stored["fitted_with"]), report)
+    """A profile of version 1 reads as one whose takes have no link yet, and that has not been fitted."""
 
-    def _members(self, prefix: str, largest_bytes: int) -> list[zipfile.ZipInfo]:
-        members = [member for member in self._archive.infolist() if member.filename.startswith(prefix)]
-        if sum(member.file_size for member in members) > largest_bytes:
-            raise ValueError(f"{prefix} is too large")
+    def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
+        self.path, self._archive = path, archive
+        self._first_names: dict[str, str] = {}
+        members = archive.infolist()
         # Stored as they are, members cannot unpack to more than the file's own size.
         if any(member.compress_type != zipfile.ZIP_STORED for member in members):
-            raise ValueError(f"{prefix} was repacked")
-        return members
+            raise ValueError("it was repacked")
+        if sum(member.file_size for member in members) > 2 * LARGEST_TAKES_BYTES:
+            raise ValueError("it is too large")
+        text = self._read(MANIFEST, LARGEST_MANIFEST_BYTES)
+        version = msgspec.json.decode(text, type=_Version).version
+        if version > VERSION:
+            raise CsiSenseError(
+                f"{path} was made by a newer release of csi-sense and is left untouched; "
+                "upgrade, or move the file away"
+            )
+        self.manifest = msgspec.json.decode(text, type=Manifest) if version == VERSION else self._first(text)
+        labels = self.manifest.contents.labels
+        if len(labels) > MOST_LABELS or not all(map(_is_label, labels)):
+            raise ValueError("bad labels")
 
-    def classes(self) -> Arrays:
-        members = self._members("classes/", LARGEST_CLASSES_BYTES)
-        return {
-            member.filename.removeprefix("classes/").removesuffix(".npy"): _array(self._archive.read(member))
-            for member in members
-        }
+    def _first(self, text: bytes) -> Manifest:
+        seconds = msgspec.json.decode(text, type=_FirstManifest).seconds
+        saved_at = self.path.stat().st_mtime
+        takes: list[Take] = []
+        for label, lengths in seconds.items():
+            for number, length in enumerate(lengths):
+                take = Take(
+                    f"{len(takes):016x}", label, None, "earlier release", "", 0, saved_at, 0, 0, length
+                )
+                self._first_names[take.id] = f"takes/{label}/{number}.pcap"
+                takes.append(take)
+        # In version 1, two labels or more were the only classes.
+        contents = Contents(tuple(takes), has_defaults=len(seconds) < 2)
+        change = "a change made with an earlier release"
+        return Manifest(1, msgspec.convert(msgspec.to_builtins(contents), Contents), change)
 
-    def takes(self) -> Takes:
-        self._members("takes/", 2 * LARGEST_TAKES_BYTES)  # With their packet headers.
-        return {
-            label: [self._take(f"takes/{label}/{number}.pcap") for number in range(len(seconds))]
-            for label, seconds in self.manifest.seconds.items()
-        }
+    def _read(self, name: str, largest_bytes: int) -> bytes:
+        if self._archive.getinfo(name).file_size > largest_bytes:
+            raise ValueError(f"{name} is too large")
+        return self._archive.read(name)
 
-    def _take(self, name: str) -> Take:
-        with self._archive.open(name) as member:
-            try:
-                return list(read_stream(member, Tally()))  # type: ignore[arg-type]
-            except CsiSenseError as error:
-                raise ValueError(f"{name}: {error}") from error
+    def guarded(self) -> AbstractContextManager[None]:
+        return _as_damage(self.path)
+
+    def size(self, name: str) -> int:
+        with self.guarded():
+            return self._archive.getinfo(name).file_size
+
+    def open(self, name: str) -> IO[bytes]:
+        with self.guarded():
+            return self._archive.open(name)
+
+    def taught(self, model: Model) -> Taught:
+        with self.guarded():
+            taught: Taught = unpacked(self._read(TAUGHT, LARGEST_CACHE_BYTES), Taught)
+            if not set(taught.labels) <= set(self.manifest.contents.labels):
+                raise ValueError("its classes are not its labels")
+            with np.errstate(all="raise"):
+                taught.check(EMBEDDING_SIZE, len(model.classes.defaults))
+            return taught
+
+    def seen(self, take: Take, model: Model) -> SeenTake | None:
+        with self.guarded():
+            seen: SeenTake | None = unpacked(
+                self._read(seen_name(take), LARGEST_CACHE_BYTES), SeenTake | None
+            )
+            if seen:
+                seen.check(model)
+            return seen
+
+    def frames(self, take: Take) -> Iterator[Frames]:
+        with self.guarded(), self._archive.open(self._first_names.get(take.id, packets_name(take))) as member:
+            yield from stored_frames(member)
+
+
+def stored_frames(member: IO[bytes]) -> Iterator[Frames]:
+    """Only what we write ourselves is read: a gzip could unpack to any size."""
+    if member.read(4) != FILE_HEADER[:4]:
+        raise ValueError("a take is not a plain pcap")
+    member.seek(0)
+    try:
+        yield from read_stream(member, Tally())  # type: ignore[arg-type]
+    except CsiSenseError as error:
+        raise ValueError(f"a take: {error}") from error
 
 
 def _is_label(text: str) -> bool:
@@ -143,35 +178,22 @@ def _is_label(text: str) -> bool:
         return False
 
 
-def _array(content: bytes) -> NDArray[Any]:
-    """Unlike `np.load`, this evaluates no header, and allocates nothing on a header's word."""
-    if not (header := NPY_HEADER.match(content)):
-        raise ValueError("bad array")
-    shape = [int(length) for length in header["shape"].replace(b",", b" ").split()]
-    array = np.frombuffer(bytearray(content[header.end() :]), header["type"].decode())
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise ValueError("bad numbers")
-    return array.reshape(shape, order="F" if header["fortran"] else "C")
-
-
-def pack_takes(takes: Takes) -> bytes:
-    """Takes travel to the daemon as a profile without classes, which `open_profile` reads."""
-    file = io.BytesIO()
-    write_profile(file, takes, {})
-    return file.getvalue()
+@contextmanager
+def _as_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (*FAULTS, *WRONG_CONTENTS) as error:
+        raise DamagedProfileError(
+            f"the profile {path} is damaged ({str(error)[:80]!r}); "
+            "go back with `csi-sense calibrate --undo`, or start over with --reset"
+        ) from error
 
 
 @contextmanager
 def open_profile(path: Path) -> Iterator[ProfileReader]:
     with explained(f"cannot read the profile {path}"):
         file = path.open("rb")
-    faults = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ArithmeticError)
-    wrong_contents = (ValueError, LookupError, TypeError, AttributeError)
-    try:
-        with file, zipfile.ZipFile(file) as archive:
-            yield ProfileReader(archive)
-    except (*faults, *wrong_contents) as error:
-        raise DamagedProfileError(
-            f"the profile {path} is damaged ({str(error)[:80]!r}); "
-            "go back with `csi-sense calibrate --undo`, or start over with --reset"
-        ) from error
+    with file:
+        with _as_damage(path):
+            reader = ProfileReader(path, zipfile.ZipFile(file))
+        yield reader

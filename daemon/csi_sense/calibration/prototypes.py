@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.classes import Cue
+from csi_sense.pipeline.cues import Cue
 
 WINDOWS_A_PROTOTYPE = 12
 REFINEMENTS = 5
+UNCHECKED_DISTANCE = 8.0
+"""A metric from a few windows is far too tight for the next ones."""
 
 
 def whitening(groups: Sequence[Floats], shrinkage: float) -> Floats:
@@ -38,16 +40,30 @@ def cue_of(projection: Floats, prototypes: Sequence[Floats], spread: Floats | No
 
 def learn(groups: Sequence[Floats], columns: slice, shrinkage: float, most: int) -> Cue:
     """From each label's rows of features, of which the cue sees only these columns."""
-    part = whitening([group[:, columns] for group in groups], shrinkage)
-    projection = np.zeros((groups[0].shape[1], len(part)), np.float32)
+    return learn_sittings([[group] for group in groups], columns, shrinkage, most)
+
+
+def learn_sittings(labels: Sequence[Sequence[Floats]], columns: slice, shrinkage: float, most: int) -> Cue:
+    """Each of a label's sittings has prototypes of its own, so that a short one is not outvoted."""
+    scatters = [np.concatenate([rows - rows.mean(axis=0) for rows in sittings]) for sittings in labels]
+    part = whitening([scatter[:, columns] for scatter in scatters], shrinkage)
+    projection = np.zeros((scatters[0].shape[1], len(part)), np.float32)
     projection[columns] = part
-    return cue_of(projection, [centres(group @ projection, most) for group in groups])
+    return placed(labels, projection, most)
+
+
+def placed(labels: Sequence[Sequence[Floats]], projection: Floats, most: int) -> Cue:
+    """The prototypes of each label's sittings, in a given metric."""
+    found = [np.concatenate([centres(rows @ projection, most) for rows in sittings]) for sittings in labels]
+    return cue_of(projection, found)
 
 
 def rescaled(cue: Cue, own_distances: Sequence[Floats]) -> Cue:
-    """The same cue, in units of how far unseen windows really lay from their label."""
-    usual = np.array([np.median(distances) for distances in own_distances], np.float32) + 1e-6
-    unit = np.median(usual)
+    """The same cue, in units of how far unseen windows really lay from their label, where any were unseen."""
+    known = np.array([len(distances) > 0 for distances in own_distances])
+    usual = np.array([np.median(each) + 1e-6 for each in own_distances if len(each)], np.float32)
+    unit = np.median(usual) if len(usual) else np.float32(UNCHECKED_DISTANCE)
+    spread = np.ones(len(known), np.float32)
     # A label that happened to be steady for half a minute will not stay so.
-    spread = np.maximum(usual / unit, 0.1) ** 0.75
+    spread[known] = np.maximum(usual / unit, 0.1) ** 0.75
     return Cue(cue.projection / unit**0.5, cue.prototypes / unit**0.5, cue.starts, spread)

@@ -97,7 +97,7 @@ def command(
     sensing = settings.room(room).sensing if room else settings.sensing
     network = load_model(settings.model)
     alias = alias_of(settings.state_dir)
-    classes = load_classes(profile, network, alias) if profile else None
+    classes = load_classes(profile, network) if profile else None
     failed = False
     with reading(files, "Replaying") as progress:
         for paths in [files] if together else [[path] for path in files]:

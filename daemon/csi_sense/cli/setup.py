@@ -54,7 +54,7 @@ def command(
     Each answer is tested before anything is saved. Run it again to change one; Enter keeps the others.
     """
     draft, questions = Draft(Host()), Questions(asks=not no_input)
-    Change.parse({"action": "record", "labels": [EMPTY], "seconds": seconds, "delay_s": delay})
+    Change("record", (EMPTY,), seconds, delay).checked()
     Wizard(
         draft,
         questions,

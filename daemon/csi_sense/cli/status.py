@@ -22,9 +22,10 @@ from csi_sense.terminal import (
 
 CALIBRATION = {
     "none": "none; `csi-sense calibrate empty` tunes it to this room",
+    "unchecked": "not checked yet; that takes signal, and a room that is clear or as it was",
     "fits": "fits the room",
     "aged": "the room has changed since; calibrate again for the best results",
-    "other_link": "made on another link; calibrate again",
+    "other_link": "made on another link; `csi-sense calibrate empty` adds this one",
 }
 
 

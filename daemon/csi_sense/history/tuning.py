@@ -150,7 +150,7 @@ def proposal_for(config: Config, client: Client, since: float, sensitivity: floa
     status, recent = client.status(), client.recent()
     model, alias, sensing = load_model(config.model), alias_of(config.state_dir), sensing_of(status)
     profile = Path(status.profile.path)
-    classes = load_classes(profile, model, alias) if profile.exists() and not status.profile.problem else None
+    classes = load_classes(profile, model) if profile.exists() and not status.profile.problem else None
     replayer = Replayer(model, classes, alias)
     cases = gather(Archive(config.state_dir), status.name, since, recent.ended, replayer, sensing)
     return propose(status.name, cases, replayer, sensing, sensitivity)

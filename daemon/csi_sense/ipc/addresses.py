@@ -23,6 +23,11 @@ def address(folder: Path, name: str) -> str:
     return f"ipc://{socket_path(folder, name)}"
 
 
+def forget_open_folders() -> None:
+    """In a forked child that has closed its descriptors."""
+    _held_open.cache_clear()
+
+
 @cache
 def _held_open(folder: Path) -> int:
     """A socket's path is limited, but a deep folder has a short name while it is open."""

@@ -5,16 +5,14 @@ from __future__ import annotations
 import hmac
 import os
 import socket
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from csi_sense.pipeline.stand_ins import PREFIX, Alias, is_stand_in
 from csi_sense.storage import replacing
 
 SECRET_BYTES = 32
-# Locally administered, so no manufacturer's address begins like this.
-ALIAS_PREFIX = 0x02C5
 
 
 @dataclass(frozen=True)
@@ -44,14 +42,12 @@ class Identity:
 
     def alias(self, address: int) -> int:
         """What recordings and profiles hold instead of this address. An alias stays as it is."""
-        if address >> 32 == ALIAS_PREFIX:
+        if is_stand_in(address):
             return address
-        return ALIAS_PREFIX << 32 | int.from_bytes(
-            hmac.digest(self.secret, address.to_bytes(6), "sha256")[:4]
-        )
+        return PREFIX << 32 | int.from_bytes(hmac.digest(self.secret, address.to_bytes(6), "sha256")[:4])
 
 
-def alias_of(state_dir: Path) -> Callable[[int], int] | None:
+def alias_of(state_dir: Path) -> Alias | None:
     """The aliases of the install there, if there is one."""
     identity = Identity.load(state_dir)
     return identity.alias if identity else None

@@ -11,7 +11,7 @@ from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.addresses import CONTROL, address, socket_path
 
 ANSWER_S = 5.0
-LARGEST_REQUEST_BYTES = 2**28
+LARGEST_REQUEST_BYTES = 2**19
 DONE, REFUSED = b"done", b"refused"
 OTHER_RELEASE = "the daemon is of another release; restart it if you have just upgraded"
 

@@ -6,16 +6,18 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from csi_sense.calibration.guide import guided_labels, vanishing
-from csi_sense.calibration.progress import Change, Progress
+from csi_sense.calibration.guide import guided_labels
+from csi_sense.calibration.progress import Action, Change, Progress
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.changes import CancelChange, StartChange
 from csi_sense.ipc.client import Adjust, RoomRequest
 from csi_sense.ipc.status import Status
-from csi_sense.pipeline.classes import EMPTY
+from csi_sense.pipeline.labels import EMPTY
 from csi_sense.pipeline.settings import SENSING_RANGES
 
-NOTHING, UNDO, CALIBRATE = "Nothing", "Undo the last change", "Calibrate: "
+NOTHING, CALIBRATE = "Nothing", "Calibrate: "
+UNDO, REDO, INSIST = "Undo the last change", "Redo the undone change", "Save the held change anyway"
+STEPS: dict[str, Action] = {UNDO: "undo", REDO: "redo", INSIST: "insist"}
 CHOSEN_FOR_S = 60.0
 LONGEST_STATE = 255
 """Home Assistant refuses a longer text."""
@@ -28,7 +30,7 @@ def choices(labels: Sequence[str]) -> list[str]:
     return [
         NOTHING,
         *(CALIBRATE + label for label in dict.fromkeys([EMPTY, *guided_labels(), *labels])),
-        UNDO,
+        *STEPS,
     ]
 
 
@@ -62,17 +64,16 @@ class Controls:
     def _choose(self, choice: str, status: Status) -> None:
         if choice not in choices(status.labels):
             raise CsiSenseError("that is not one of the actions")
-        notice = "" if choice == NOTHING else "Press 'Calibration confirm' within a minute."
-        label = choice.removeprefix(CALIBRATE)
-        if label != choice and (leaving := vanishing(status.profile.seconds, [label])):
-            notice += f" These classes will go: {', '.join(leaving)}."
-        self._show(choice, notice)
+        if choice == NOTHING:
+            self._show(choice, "")
+        else:
+            self._show(choice, f"Press 'Calibration confirm' within a minute to {_effect(choice, status)}.")
 
     def _confirm(self) -> None:
         if self._chosen == NOTHING:
             raise CsiSenseError("choose a calibration action first")
-        if self._chosen == UNDO:
-            self._ask(StartChange(Change("undo")))
+        if self._chosen in STEPS:
+            self._ask(StartChange(Change(STEPS[self._chosen])))
         else:
             self._ask(StartChange(Change("record", (self._chosen.removeprefix(CALIBRATE),))))
         self._show(NOTHING, "")
@@ -85,12 +86,25 @@ class Controls:
             self._chosen, self._notice = NOTHING, ""
 
 
+def _effect(choice: str, status: Status) -> str:
+    if choice not in STEPS:
+        return f"add a take to {choice.removeprefix(CALIBRATE)}"
+    profile = status.profile
+    verb, change = {
+        UNDO: ("undo", profile.undo),
+        REDO: ("redo", profile.redo),
+        INSIST: ("go ahead with", profile.held),
+    }[choice]
+    if change is None:
+        raise CsiSenseError(f"there is nothing to {verb}")
+    return f"{verb} {change}"
+
+
 def _describe(job: Progress | None) -> str:
     """Without the seconds, each of which would be a row in Home Assistant's database."""
     if job is None:
         return "Idle"
-    if job.phase == "done" and (confused := (job.report or {}).get("confused")):
-        return (
-            f"Saved, but these get confused: {', '.join(' and '.join(map(str, pair)) for pair in confused)}."
-        )
+    if job.changed and job.report and job.report.confused:
+        pairs = ", ".join(" and ".join(pair) for pair in job.report.confused)
+        return f"Saved, but these get confused: {pairs}. {job.message}"
     return f"{'Failed: ' if job.phase == 'failed' else ''}{job.message}"

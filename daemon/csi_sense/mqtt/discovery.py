@@ -9,7 +9,7 @@ from csi_sense.mqtt.controls import choices
 from csi_sense.mqtt.topics import OFFLINE, ONLINE, base_topic
 from csi_sense.pipeline.settings import SENSING_RANGES
 
-CALIBRATION_STATES = ["none", "fits", "aged", "other_link"]
+CALIBRATION_STATES = ["none", "unchecked", "fits", "aged", "other_link"]
 
 
 def discovery_message(name: str, device_id: str, version: str, labels: Sequence[str]) -> dict[str, Any]:

@@ -11,7 +11,10 @@ fusion                               a room's links, in step and added up
 motion                               the threshold and the off-delay
 stillness, empty_room, signs         the cues to a person who keeps still
 presence                             the visit
-classes, smoothing                   the name of the activity
+known_links (stand_ins)              which links were calibrated
+classes, taught (cues, labels)       how well each label explains a window
+excuses                              movement that is no person's
+smoothing                            the name of the activity
 room, decisions (reasons)            all that, as a decision
 streaming (health)                   the whole as one object, and its health
 together                             recordings of a room's receivers, fed as they would come live

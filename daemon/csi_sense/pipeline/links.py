@@ -49,6 +49,11 @@ class Link:
         return self.sender, self.stream, self.chanspec, self.bins, self.shape
 
     @property
+    def tuning(self) -> tuple[int, int, int]:
+        """Links that share it have fingerprints that can be compared."""
+        return self.chanspec, self.bins, self.shape
+
+    @property
     def live(self) -> NDArray[np.bool_]:
         return shapes(self.bins)[self.shape].live
 

@@ -13,7 +13,7 @@ from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.ring import SPAN_S
 from csi_sense.pipeline.sensor import Evidence
 from csi_sense.pipeline.signs import Listen, Sign, Weight, signs_in
-from csi_sense.pipeline.stillness import Stillness
+from csi_sense.pipeline.stillness import BandShape, Stillness
 from csi_sense.pipeline.tuning import PRESENCE
 
 LISTEN_EVERY_HOPS = round(PRESENCE.listen_every_s / HOP_S)
@@ -36,7 +36,7 @@ class PresenceTracker:
         """`as_recorded` gives the name under which a link's empty shapes are kept."""
         self.present: bool | None = None
         self.reason = Reason.LISTENING
-        self.taught_empty: list[Remembered] = []
+        self.taught_empty: Callable[[Link], list[BandShape]] = lambda link: []
         self._empty_room, self._as_recorded = empty_room, as_recorded
         self._listeners: dict[int, _Listener] = {}
         self._time = 0.0
@@ -61,8 +61,12 @@ class PresenceTracker:
         return any(each.shape.distance(seen.fingerprint) <= PRESENCE.glance for each in known)
 
     def _known_on(self, link: Link) -> list[Remembered]:
-        link = self._as_recorded(link)
-        return [*self._empty_room.on(link), *(each for each in self.taught_empty if link.matches(each.link))]
+        taught = [Remembered(link, shape, 0) for shape in self.taught_empty(link)]
+        return [*self._empty_room.on(self._as_recorded(link)), *taught]
+
+    def clear(self) -> None:
+        """The user says that nobody is there."""
+        self.present, self.reason, self._listeners = False, Reason.QUIET, {}
 
     def update(
         self, time: float, seen: Seen, motion: MotionDetector, recognised: bool, hold_s: float

@@ -45,7 +45,8 @@ class Pipeline:
         """Why the decisions are unknown, while they are."""
         self.on_followed: Callable[[int, Frames], object] | None = None
         """Gets a link's place in the room's list, and the frames of each hop that were used."""
-        self._room = Room(model, classes, empty_room or EmptyRoom(), alias)
+        one_receiver = len({choice.receiver for choice in links}) <= 1
+        self._room = Room(model, classes, empty_room or EmptyRoom(), alias, one_receiver)
         self._observers = [Observer(choice) for choice in links or [LinkChoice(sender=sensing.sender)]]
         for observer in self._observers:
             observer.tracker.is_preferred = self._room.is_calibrated

@@ -194,6 +194,36 @@ class NamingTuning:
     """For either of them, unless the movement is brisk."""
 
 
+@dataclass(frozen=True)
+class TeachingTuning:
+    """Likeness is the log of how much nearer a window lies to a taught label than to any default class."""
+
+    likeness_nearness: float = 0.1
+    claim_weight: float = 4.0
+    """Log odds that a taught label takes over a default answer, for each unit of likeness."""
+    over_catch_all: float = 1.0
+    over_taught: float = 1.5
+    """Its head start over `moving` or `standing`, and over a default class that has been taught too."""
+    overlap_weight: float = 0.5
+    least_overlap: float = 0.02
+    """Over any other, it starts behind by the log of the share of its own takes that got that answer."""
+    fingerprint_lead: float = 2.0
+    same_link: float = 0.04
+    """RMS of the band's log amplitude, within which a link under another name is a taught one."""
+    excused_from: float = 0.25
+    """Less movement is no motion at any sensitivity, and needs no excuse."""
+    excusing_likeness: float = -0.25
+    excusing_lead: float = 3.0
+    """In log odds over every person's label. With both, a window is something that is not a person."""
+    goes_on_lead: float = 1.0
+    unbroken_s: float = 3.0
+    """A lower lead will do for so long after the last such window."""
+    excused_for_s: float = 0.5
+    """After it in any case, so that one odd window of the thing turns no light on."""
+    ceiling_over_own: float = 1.25
+    """Such a label excuses up to so many times the movement that it had."""
+
+
 LINKS = LinkTuning()
 COVERAGE = CoverageTuning()
 DENOISE = DenoiseTuning()
@@ -203,3 +233,4 @@ REST = RestTuning()
 FUSION = FusionTuning()
 PRESENCE = PresenceTuning()
 NAMING = NamingTuning()
+TEACHING = TeachingTuning()

@@ -162,7 +162,7 @@ class Daemon:
         self._capture.attend()
         for room in self._rooms.values():
             room.tick()
-            # One at a time, since each worker takes as much memory as the daemon.
+            # One at a time, since each worker takes memory and a core.
             if all(each.jobs.output is None for each in self._rooms.values()):
                 room.refit_if_needed()
         self._chronicle.tick()

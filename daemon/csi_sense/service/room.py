@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from msgspec.structs import asdict, replace
 
 from csi_sense.calibration.changes import release
+from csi_sense.calibration.store import ProfileStore
 from csi_sense.capture.frames import Frames
 from csi_sense.config.keys import Config
 from csi_sense.config.rooms import RoomConfig
 from csi_sense.history.entries import CHANGED_ON_DISK
-from csi_sense.ipc.client import Adjust, AskStatus, RoomRequest
+from csi_sense.ipc.client import Adjust, AskStatus, Client, RoomRequest
 from csi_sense.ipc.history import HistoryRequest
 from csi_sense.ipc.identity import Identity
 from csi_sense.ipc.status import CaptureStatus, Health, MqttStatus, SensingStatus, Status
@@ -32,6 +33,7 @@ from csi_sense.service.jobs import Jobs
 from csi_sense.service.profile_watch import ProfileWatch
 from csi_sense.service.saved import SavedState
 from csi_sense.service.supervisor import CaptureSupervisor
+from csi_sense.teaching.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +59,8 @@ class LiveRoom:
         self.signal = self._changed = False
         self._decision: Decision | None = None
         self._receivers = {name: home.capture.receivers[name] for name in config.receivers}
-        self._profile = ProfileWatch(config.profile, home.model)
+        store = ProfileStore(config.profile)
+        self._profile = ProfileWatch(store, home.model)
         self._profile.reload()
         self._empty_room = EmptyRoomFile(config.folder)
         self._pipeline = Pipeline(
@@ -69,7 +72,9 @@ class LiveRoom:
             config.links,
         )
         self._chronicle = RoomChronicle(home.chronicle, config, self._pipeline)
-        self.jobs = Jobs(home.config, config, None if home.model_problem else home.config.model)
+        self.jobs = Jobs(
+            Worker(store, home.model, home.identity.alias, Client(home.config.sockets, config.name))
+        )
         self.mqtt: Publisher | None = None
         if home.config.mqtt.broker:
             device_id = home.identity.device_id(None if config.is_first else config.name)
@@ -95,7 +100,7 @@ class LiveRoom:
         self._changed = False
 
     def close(self) -> None:
-        self.jobs.cancel()
+        self.jobs.close()
         self._empty_room.save(early=True)
         if self.mqtt:
             self.mqtt.close()
@@ -120,12 +125,14 @@ class LiveRoom:
         self.jobs.read()
         # Before anybody can be told that the job is done.
         self._follow_profile()
-        if (job := self.jobs.latest) and job.phase == "done":
+        if self.jobs.output is None:
+            self._profile.forget_steps()
+        if (job := self.jobs.latest) and job.changed:
             self._chronicle.note_calibration(job.message)
         self._changed = True
 
     def _follow_profile(self) -> bool:
-        if changed := self._profile.reload():
+        if changed := self._profile.reload(self.jobs.is_saving):
             self._pipeline.use(self._profile.classes)
             if self.mqtt:
                 # Home Assistant ignores a label that it has not been told about.

@@ -1,58 +1,52 @@
-"""The process that makes one change to the profile, so that the daemon's loop never waits for a fit.
-
-Its order is its one argument, any takes are on standard input, and each line it prints is a `Progress`.
-"""
+"""The work of the process that makes one change to the profile, so that the daemon never waits for it."""
 
 from __future__ import annotations
 
-import json
-import sys
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import IO
 
 from csi_sense.calibration.changes import Calibrator
-from csi_sense.calibration.profile import DamagedProfileError, Takes, open_profile
-from csi_sense.calibration.progress import Change, Progress, check_room_for
+from csi_sense.calibration.offers import Offer, unpack_offers
+from csi_sense.calibration.progress import Change, Progress
 from csi_sense.calibration.store import ProfileStore
 from csi_sense.errors import CsiSenseError
-from csi_sense.ipc.children import accept_order
 from csi_sense.ipc.client import Client
-from csi_sense.ipc.identity import Identity
-from csi_sense.pipeline import load_model
+from csi_sense.pipeline import Model
+from csi_sense.pipeline.stand_ins import Alias
 from csi_sense.teaching.live import LiveRecorder
 
+FITTING = Progress("fitting", "Fitting and checking.")
+SAVING = Progress("saving", "In use; saving.")
 
-def tell(progress: Progress) -> None:
-    print(json.dumps(progress.as_dict()), flush=True)
-
-
-def sent_takes() -> Takes:
-    try:
-        with open_profile(Path("/proc/self/fd", str(sys.stdin.fileno()))) as sent:
-            return sent.takes()
-    except DamagedProfileError as error:
-        raise CsiSenseError("the takes sent to the daemon are missing or damaged") from error
+Tell = Callable[[Progress], object]
 
 
-def work(order: dict[str, Any]) -> dict[str, Any] | None:
-    change, store = Change.parse(order["change"]), ProfileStore(Path(order["profile"]))
-    model, identity = load_model(order["model"]), Identity.establish(Path(order["state_dir"]))
-    with store.changing():
-        takes = sent_takes() if change.action in ("teach", "correct") else {}
-        if change.action == "record":
-            # Reads the old takes too, so that damage is found before anybody walks about.
-            check_room_for({*store.takes(), *change.labels})
-            takes = LiveRecorder(Client(Path(order["sockets"]), order["room"]), identity, tell).takes(change)
-        tell(Progress("fitting", "Fitting and checking."))
-        return Calibrator(store, model, identity.alias).apply(change, takes)
+@dataclass(frozen=True)
+class Worker:
+    store: ProfileStore
+    model: Model
+    alias: Alias
+    client: Client
 
+    def run(self, change: Change, parcel: IO[bytes] | None, tell: Tell) -> None:
+        calibrator = Calibrator(self.store, self.model, self.alias, on_preview=lambda: tell(SAVING))
+        try:
+            with self.store.changing():
+                offers: Iterable[Offer] = unpack_offers(parcel) if parcel else ()
+                if change.action == "record":
+                    calibrator.check_ahead(change)
+                    offers = self._recorded(change, tell)
+                else:
+                    tell(FITTING)
+                outcome = calibrator.apply(change, offers)
+        except CsiSenseError as error:
+            outcome = Progress("failed", f"{error}. The profile is as it was.")
+        if outcome.changed:
+            outcome = replace(outcome, message=f"{outcome.message} Saved and in use.")
+        tell(outcome)
 
-def main() -> None:
-    try:
-        tell(Progress("done", "Saved and in use.", report=work(accept_order())))
-    except CsiSenseError as error:
-        tell(Progress("failed", str(error)))
-
-
-if __name__ == "__main__":
-    main()
+    def _recorded(self, change: Change, tell: Tell) -> Iterator[Offer]:
+        recorder = LiveRecorder(self.client, self.model, self.store.history, tell)
+        yield from recorder.offers(change, self.store.manifest().contents.not_people)
+        tell(FITTING)

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.classes import EMPTY, STANDING
 from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.labels import EMPTY, STANDING
 from csi_sense.pipeline.observer import evidence_in
 from csi_sense.pipeline.ring import SPAN_S
 from csi_sense.simulation import ACTIVITIES, Scene

@@ -13,10 +13,7 @@ class Fitted:
     def __init__(self, model: Path, profile: Path | None = None) -> None:
         self._marks = {f"the model {model}": fitted_to(model)}
         if profile:
-            takes = ProfileStore(profile).takes().values()
-            self.add(
-                f"the profile {profile}", (frames for group in takes for take in group for frames in take)
-            )
+            self.add(f"the profile {profile}", ProfileStore(profile).frames())
 
     def add(self, name: str, batches: Iterable[Frames]) -> None:
         self._marks[name] = sample_marks(batches)

@@ -11,9 +11,9 @@ from csi_sense.capture.files import read_csi
 from csi_sense.capture.frames import Frames, joined
 from csi_sense.capture.recordings import find_recordings
 from csi_sense.pipeline import Classes, Decision, Model
-from csi_sense.pipeline.classes import EMPTY, JUMPING, STANDING, WALKING
 from csi_sense.pipeline.decisions import UNKNOWN
 from csi_sense.pipeline.hops import HOP_S
+from csi_sense.pipeline.labels import EMPTY, JUMPING, STANDING, WALKING
 from csi_sense.pipeline.tuning import PRESENCE
 from csi_sense_train.data.public import breathing_clips, is_held_out, mowa_clips, public_clips
 from csi_sense_train.evaluation.scoring import HOPS_AN_HOUR, Confusion, commonest, decide, motion_events

@@ -1,36 +1,26 @@
-// Guided calibration, the outcome of each change to the profile, and the confusion matrix.
+// Guided calibration, corrections, undo and redo, and the confusion matrix.
 
-import { $, chosen, fill, make, percent, request, tell } from "./shared.js";
-import { pick } from "./timeline.js";
+import { change, isRunning, showOutcome } from "./changes.js";
+import { showLabels } from "./labels.js";
+import { $, chosen, fill, make, percent, tell } from "./shared.js";
+import { pick, showTaught } from "./timeline.js";
 
-const FINISHED = ["done", "failed", "cancelled"];
-let awaited = null;
+let steps = {};
 
-/** Ask for a change to the profile. Its outcome appears in the element `resultId`. */
-export async function change(action, fields, resultId = "calibration-result") {
-  tell(resultId, "");
-  try {
-    const response = await request(action, fields);
-    if (response.status === 409) {
-      const agreed = confirm(`${await response.text()} Go on?`);
-      return agreed && change(action, { ...fields, confirmed: true }, resultId);
-    }
-    if (!response.ok) tell(resultId, await response.text(), true);
-    else if (action !== "cancel") awaited = { job: await response.json(), resultId };
-    return response.ok;
-  } catch {
-    tell(resultId, "The dashboard does not answer.", true);
-    return false;
-  }
-}
-
-export function showTeaching({ job, profile, labels }, { guided_labels: guided }) {
-  $("correct").disabled = !chosen.stretch;
-  const choices = [...new Set([...guided, ...Object.keys(profile.seconds)])];
-  fill("choices", choices, () => choices.map(choice));
+export function showTeaching(status, { guided_labels: guided }) {
+  const { name, job, profile, labels } = status;
+  $("correct").disabled = !chosen.stretch || isRunning(job);
+  const choices = [...new Set([...Object.keys(profile.seconds), ...guided])].sort(emptyLast);
+  const suggested = Object.keys(profile.seconds).length ? null : "empty";
+  fill("choices", [name, choices, suggested], () => choices.map((value) => choice(value, value === suggested)));
   fill("known-labels", labels, () => labels.map((value) => make("option", { value })));
-  $("undo").disabled = !profile.undo_steps;
+  steps = { undo: profile.undo, redo: profile.redo };
+  showStep("undo", "Undo");
+  showStep("redo", "Redo");
   showJob(job);
+  showOutcome(status);
+  showLabels(status);
+  showTaught(profile.corrections);
   fill("confusion", profile.report, confusion);
   // The report's own table, and its heading, would repeat the matrix.
   const remarks = profile.report?.lines.filter((line) => !/^ |:$/.test(line));
@@ -38,57 +28,68 @@ export function showTeaching({ job, profile, labels }, { guided_labels: guided }
   tell("verdict", profile.problem ?? verdict, Boolean(profile.problem));
 }
 
-function choice(value) {
-  return make("label", {}, make("input", { type: "checkbox", value, checked: value === "empty" }), value);
+function emptyLast(a, b) {
+  return (a === "empty") - (b === "empty");
+}
+
+function choice(value, checked) {
+  return make("label", {}, make("input", { type: "checkbox", value, checked }), value);
+}
+
+function showStep(id, verb) {
+  $(id).hidden = !steps[id];
+  tell(id, `${verb} ${steps[id]}`);
 }
 
 function showJob(job) {
-  const running = Boolean(job) && !FINISHED.includes(job.phase);
-  $("job").hidden = !running;
-  $("calibrate").hidden = running;
-  if (running) {
-    if (awaited?.job !== job.job) awaited = { job: job.job, resultId: "calibration-result" };
-    awaited.started = true;
-    const left = job.total_s ? `, ${Math.ceil(job.total_s - job.elapsed_s)} s left` : "";
-    tell("job-step", job.label ? `Step ${job.step} of ${job.steps}: ${job.label}${left}` : "");
-    tell("job-message", job.message);
-    if (job.total_s) $("job-progress").value = job.elapsed_s / job.total_s;
-    else $("job-progress").removeAttribute("value");
-  } else if (job && awaited?.job === job.job) {
-    tell(awaited.resultId, job.message, job.phase === "failed");
-    awaited = null;
-  } else if (!job && awaited?.started) {
-    tell(awaited.resultId, "The daemon restarted before it finished.", true);
-    awaited = null;
-  }
+  $("job").hidden = !isRunning(job);
+  $("calibrate").hidden = isRunning(job);
+  if (!isRunning(job)) return;
+  const left = job.total_s ? `, ${Math.ceil(job.total_s - job.elapsed_s)} s left` : "";
+  tell("job-step", job.label ? `Step ${job.step} of ${job.steps}: ${job.label}${left}` : "");
+  tell("job-message", job.message);
+  if (job.total_s) $("job-progress").value = job.elapsed_s / job.total_s;
+  else $("job-progress").removeAttribute("value");
 }
 
 function confusion(report) {
-  if (!report?.confusion.length) return [];
+  if (!report?.confusion.flat().some(Boolean)) return [];
   const heads = [...report.labels, "unknown"].map((label) => make("th", { scope: "col" }, label));
-  const rows = report.confusion.map((counts, row) => {
+  const rows = report.confusion.flatMap((counts, row) => {
     const total = counts.reduce((sum, count) => sum + count, 0);
+    if (!total) return [];
     const cells = counts.map((count, column) => {
-      const background = `rgb(${row === column ? "76 195 138" : "255 138 122"} / ${(0.5 * count) / (total || 1)})`;
-      return make("td", { style: { background } }, total ? percent(count / total) : "–");
+      const background = `rgb(${row === column ? "76 195 138" : "255 138 122"} / ${(0.5 * count) / total})`;
+      return make("td", { style: { background } }, percent(count / total));
     });
     return make("tr", {}, make("th", { scope: "row" }, report.labels[row]), ...cells);
   });
-  const caption = make("caption", {}, "What you did (rows) and what it said, on held-out time. Expect less on another day.");
+  const caption = make("caption", {}, "The calibration in use: what you did (rows) and what it said, on held-out time. Expect less on another day.");
   return [caption, make("tr", {}, make("td"), ...heads), ...rows];
 }
 
 $("calibrate").onsubmit = async (event) => {
   event.preventDefault();
-  const ticked = [...$("choices").querySelectorAll(":checked")].map((box) => box.value);
+  const boxes = [...$("choices").querySelectorAll(":checked")];
   const own = $("own-labels").value.split(",").filter((label) => label.trim());
-  const fields = { labels: [...ticked, ...own], seconds: $("seconds").value, delay_s: $("delay").value };
-  if (await change("calibrate", fields)) $("own-labels").value = "";
+  const fields = {
+    labels: [...boxes.map((box) => box.value), ...own],
+    seconds: $("seconds").value,
+    delay_s: $("delay").value,
+    not_person: $("own-not-person").checked,
+  };
+  if (!(await change("calibrate", fields))) return;
+  $("own-labels").value = "";
+  for (const box of [...boxes, $("own-not-person")]) box.checked = false;
 };
 $("cancel").onclick = () => change("cancel", {});
-$("undo").onclick = () => confirm("Go back to the calibration before the last change?") && change("undo", {});
+$("undo").onclick = () => confirm(`Undo ${steps.undo}?`) && change("undo", {});
+$("redo").onclick = () => change("redo", {});
 $("correction").onsubmit = async (event) => {
   event.preventDefault();
-  const fields = { ...chosen.stretch, labels: [$("correct-label").value] };
-  if (await change("correct", fields, "correction-result")) pick(null);
+  if (!chosen.stretch) return;
+  const fields = { ...chosen.stretch, labels: [$("correct-label").value], not_person: $("correct-not-person").checked };
+  if (!(await change("correct", fields, "correction-result"))) return;
+  $("correct-not-person").checked = false;
+  pick(null);
 };
