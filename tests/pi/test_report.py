@@ -16,6 +16,7 @@ PRIVATE = {
     "Tok-en_123": "http://attic.example:8550/#Tok-en_123",
     "attic.example": "http://attic.example:8550/",
     "old-nas.lan": "the broker old-nas.lan:1883 cannot be reached",
+    "tv.fritz.box": "cannot find an IPv4 address for tv.fritz.box",
     "192.168.7.9": "192.168.7.9 has stopped answering at 192.168.7.9.",
     "fd00::1:2": "the broker [fd00::1:2]:1883",
     "34:85:18:AA:BB:CC": "/dev/serial/by-id/usb-Espressif_USB_JTAG_34:85:18:AA:BB:CC-if00",

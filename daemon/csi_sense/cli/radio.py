@@ -43,7 +43,7 @@ def _configured_channel(settings: Config, quietly: bool) -> Channel:
         return channel
     if quietly:
         raise typer.Exit
-    raise CsiSenseError("the config has no radio.channel for a Nexmon radio: run `sudo csi-sense setup`")
+    raise CsiSenseError("the config has no radio.channel, or no room uses it: run `sudo csi-sense setup`")
 
 
 @app.command()

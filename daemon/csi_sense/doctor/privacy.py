@@ -19,6 +19,7 @@ _IPV4 = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
 _IPV6 = re.compile(r"(?<![\w:])[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])", re.IGNORECASE)
 _URL = re.compile(r"\b(?P<scheme>[a-z]+://)(?P<place>[^\s/'\"]*[^\s/'\".,;:])(?:/#\S+)?")
 _BROKER = re.compile(r"(?:(?<=the broker )|(?<=publishing to )|(?<=connected to ))[\w.-]+(?=:\d)")
+_LOCAL_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.(?:local|lan|home|box|internal|arpa)\b", re.IGNORECASE)
 _HOME = re.compile(r"(?<=/home/)[^/\s]+")
 _PUBLIC_HOSTS = ("github.com",)
 
@@ -28,16 +29,19 @@ class Scrubber:
 
     def __init__(self, config: Config) -> None:
         self.alias = Identity(os.urandom(SECRET_BYTES)).alias
-        self._secrets = sorted(filter(None, _secrets_of(config)), key=len, reverse=True)
+        self._secrets = list(filter(None, _secrets_of(config)))
         self._names = sorted(filter(None, _names_in(config)), key=len, reverse=True)
         self._hosts: dict[str, str] = {}
 
+    def without_secrets(self, log: str) -> str:
+        """Whole lines go, since a gap in a known sentence would give away a password such as "mqtt"."""
+        return "\n".join(line for line in log.splitlines() if not any(each in line for each in self._secrets))
+
     def scrub(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "SECRET")
         text = _HARDWARE.sub(lambda found: format_address(self.alias(parse_address(found[0]))), text)
         text = _URL.sub(self._url, text)
-        text = _BROKER.sub(lambda found: self._host(found[0]), text)
+        for pattern in (_BROKER, _LOCAL_NAME):
+            text = pattern.sub(lambda found: self._host(found[0]), text)
         for pattern in (_IPV4, _IPV6):
             text = pattern.sub(self._ip_address, text)
         for name in self._names:

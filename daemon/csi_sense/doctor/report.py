@@ -52,9 +52,7 @@ def write_report(path: Path, host: Host, config: Config, values: Values, finding
         "Status": lambda: msgspec.json.format(msgspec.json.encode(client.statuses())).decode(),
         "Timings": lambda: _fields(timings(load_model(config.model))),
         "Kernel log": lambda: _kernel_log(host),
-        "Service log": lambda: host.inspect(
-            "journalctl", "--unit=csi-sense*", f"--lines={LOG_LINES}", "--no-hostname", "--no-pager"
-        ),
+        "Service log": lambda: scrubber.without_secrets(_service_log(host)),
     }
     with (
         explained(f"{path}"),
@@ -135,3 +133,8 @@ def _kernel_log(host: Host) -> str:
     lines = host.inspect("dmesg").splitlines()
     ours = [line for line in lines if re.search("brcmf|cfg80211|ttyUSB|ttyACM|voltage", line, re.IGNORECASE)]
     return "\n".join(ours[-LOG_LINES:])
+
+
+def _service_log(host: Host) -> str:
+    options = ("--unit=csi-sense*", f"--lines={LOG_LINES}", "--no-hostname", "--no-pager")
+    return host.inspect("journalctl", *options)

@@ -17,7 +17,8 @@ def nexmon_receiver(config: Config) -> str | None:
 
 
 def wanted_channel(config: Config) -> Channel | None:
-    return None if nexmon_receiver(config) is None else config.radio.channel
+    """None where no room listens through the radio."""
+    return config.radio.channel if nexmon_links(config) else None
 
 
 def nexmon_links(config: Config) -> list[LinkChoice]:

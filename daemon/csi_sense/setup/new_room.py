@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import typer
 
+from csi_sense.capture.sources import Source
 from csi_sense.config.first_room import FirstRoom, record_first_room
 from csi_sense.config.keys import Config
 from csi_sense.config.receivers import Entry, find_name, parse_receivers
@@ -20,7 +21,7 @@ from csi_sense.radio.listening import directly, from_daemon, hear
 from csi_sense.radio.nexutil import Radio
 from csi_sense.radio.scan import borrowed
 from csi_sense.radio.senders import Listen
-from csi_sense.radio.wanted import wanted_channel
+from csi_sense.radio.wanted import nexmon_receiver
 from csi_sense.setup import boards
 from csi_sense.setup.draft import Draft
 from csi_sense.setup.links import Heard, Trial, heard_senders, proposal, trials
@@ -106,21 +107,31 @@ class NewRoom:
 
     @contextmanager
     def _listeners(self) -> Iterator[dict[str, Listen]]:
-        config, host = self._before, self._draft.host
-        sources = parse_receivers({**self._draft.config.receivers, **self._boards})
+        config, sources = self._before, self._sources
         listeners = {name: directly(sources[name]) for name in self._boards}
         with ExitStack() as stack:
             if self._known and not self._flags.names_boards:
                 running = Client(config.sockets).running()
                 for name, there in self._known.items():
                     listeners[name] = from_daemon(config, there) if running else directly(sources[name])
-                if not running and (steady := traffic.traffic_for(config, host)):
-                    stack.enter_context(traffic.flowing(steady))
-                if channel := wanted_channel(config):
-                    radio = Radio(host, config.interface)
-                    stack.enter_context(borrowed(radio, config))
-                    radio.tune(channel)  # Without the sender filter.
+                try:
+                    self._prepare_air(stack, with_traffic=not running)
+                except CsiSenseError as error:  # Boards may be heard all the same.
+                    say(f"  {error}")
             yield listeners
+
+    def _prepare_air(self, stack: ExitStack, with_traffic: bool) -> None:
+        config, host = self._before, self._draft.host
+        if config.radio.channel and nexmon_receiver(config) is not None:
+            radio = Radio(host, config.interface)
+            stack.enter_context(borrowed(radio, config))
+            radio.tune(config.radio.channel)  # Without the sender filter.
+        if with_traffic and (steady := traffic.traffic_for(config, host)):
+            stack.enter_context(traffic.flowing(steady))
+
+    @property
+    def _sources(self) -> dict[str, Source]:
+        return parse_receivers({**self._draft.config.receivers, **self._boards})
 
     def _try_links(self) -> list[Trial]:
         flags = self._flags
@@ -140,10 +151,9 @@ class NewRoom:
         return trials(still, STILL_S, walk, flags.seconds, self._before.sensing.threshold)
 
     def _show_heard(self, still: Heard) -> None:
-        sources = parse_receivers({**self._draft.config.receivers, **self._boards})
         for name, batches in still.items():
             heard = (f"{each.address} ({each.rate_hz:.0f}/s)" for each in heard_senders(batches, STILL_S))
-            typer.echo(f"{name}, on {sources[name]}, hears {', '.join(heard) or 'nothing'}")
+            typer.echo(f"{name}, on {self._sources[name]}, hears {', '.join(heard) or 'nothing'}")
 
     def _owner(self, trial: Trial) -> tuple[str, int] | None:
         """The room that has this link, and the link's place there."""

@@ -21,7 +21,7 @@ from csi_sense.setup.questions import NONE, Questions
 from csi_sense.terminal import say
 
 ONE_CHANNEL_S = 2.0
-TRAFFIC_QUESTION = "For steady packets: the IP address of a mains-powered Wi-Fi device to ping, or broadcast"
+TRAFFIC_QUESTION = "Steady traffic: the IP address of a mains-powered Wi-Fi device to ping, broadcast or none"
 UNHEARD = f"the router was not heard: {SLOW_BEACONS}; name a device on its Wi-Fi as the traffic target"
 
 
@@ -108,11 +108,13 @@ class RouterDialogue:
 
     def ask_traffic(self, default: str) -> None:
         def ask() -> None:
+            nonlocal default
             self.draft.ask(self.questions, "traffic.target", TRAFFIC_QUESTION, flag, default)
             try:
                 traffic.traffic_for(self.draft.config, self.draft.host)
             except CsiSenseError:
                 self.draft.change({"traffic.target": None})  # Or it would be offered again.
+                default = NONE
                 raise
 
         flag = self.flags.traffic_target

@@ -7,7 +7,7 @@ from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.client import Client
 from csi_sense.radio.listening import countdown
 from csi_sense.radio.nexutil import Radio
-from csi_sense.radio.wanted import nexmon_receiver
+from csi_sense.radio.wanted import nexmon_links, nexmon_receiver
 from csi_sense.setup.broker import BrokerFlags, choose_broker, keep_login
 from csi_sense.setup.draft import Draft
 from csi_sense.setup.new_room import NewRoom, RoomFlags, is_blank
@@ -39,7 +39,7 @@ class Wizard:
         with draft.service_stopped():
             self._choose_links(radio)
             while questions.confirm("Add another room, or a board to a room?", None, False):
-                self._add_room()
+                self._add_room(questions.answer("The room's name", None, None))
             keep_login(draft, password)
             draft.save()
         client = Client(draft.config.sockets)
@@ -50,33 +50,32 @@ class Wizard:
 
     def _own_radio(self) -> Radio | None:
         """None for a sensor that has only boards, or another machine's frames."""
-        config = self.draft.config
+        config, demanded = self.draft.config, self.router.channel is not None
         radio = Radio(self.draft.host, config.interface)
-        is_listed = nexmon_receiver(config) is not None
         try:
             radio.require_usable()
         except CsiSenseError as error:
-            if not (is_listed or self.router.channel):
-                return None
-            if self.router.channel or not is_blank(config):
+            if demanded or (nexmon_links(config) and not is_blank(config)):
                 raise
-            if not self.questions.asks:
-                raise CsiSenseError(
-                    f"{error}; for ESP32 boards, run `csi-sense room add NAME` first"
-                ) from None
-            say(f"This machine's own radio cannot sense: {error}")
-            if not self.questions.confirm("Set up with ESP32 boards alone?", None, False):
-                raise CsiSenseError("nothing was changed") from None
+            if is_blank(config):
+                self._agree_on_boards(error)
             return None
-        if is_listed or (self.router.channel and not config.receivers):
+        if nexmon_receiver(config) is not None or (demanded and not config.receivers):
             return radio
-        wanted = True if self.router.channel else None
-        if config.receivers and self.questions.confirm("Use this Pi's Nexmon radio too?", wanted, False):
-            spell_out(self.draft)
-            name = unused_name(OWN_RADIO, config.receivers)
-            self.draft.change({"receivers": {**config.receivers, name: {"interface": config.interface}}})
-            return radio
-        return None
+        question = "Use this Pi's Nexmon radio too?"
+        if not (config.receivers and self.questions.confirm(question, demanded or None, False)):
+            return None
+        spell_out(self.draft)
+        name = unused_name(OWN_RADIO, config.receivers)
+        self.draft.change({"receivers": {**config.receivers, name: {"interface": config.interface}}})
+        return radio
+
+    def _agree_on_boards(self, why_no_radio: CsiSenseError) -> None:
+        if not self.questions.asks:
+            raise CsiSenseError(f"{why_no_radio}; for ESP32 boards, run `csi-sense room add NAME` first")
+        say(f"This machine's own radio cannot sense: {why_no_radio}")
+        if not self.questions.confirm("Set up with ESP32 boards alone?", None, False):
+            raise CsiSenseError("nothing was changed")
 
     def _choose_name(self) -> None:
         config = self.draft.config
@@ -91,16 +90,18 @@ class Wizard:
         if radio or config.listen:
             dialogue.run()
             return
-        if not config.receivers:
-            NewRoom(self.draft, self.questions, self.rooms, config.name).add()
+        while not (config.receivers or self._add_room(config.name)):
+            if not self.questions.confirm("Try again?", None, self.questions.asks):
+                raise CsiSenseError("there is no receiver yet, so nothing was saved")
         # Most boards' firmware makes its own traffic.
         if self.router.traffic_target is not None:
             dialogue.ask_traffic(NONE)
             dialogue.test_traffic()
 
-    def _add_room(self) -> None:
+    def _add_room(self, name: str) -> bool:
         try:
-            name = self.questions.answer("The room's name", None, None)
             NewRoom(self.draft, self.questions, self.rooms, name).add()
         except CsiSenseError as error:
             say(f"  {error}")
+            return False
+        return True
