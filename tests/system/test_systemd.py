@@ -19,6 +19,7 @@ pytestmark = pytest.mark.slow
 PASSWORD = "correct horse $battery"
 STAND_INS = "CSI_SENSE_ROOT=/run/pi PATH=/run/pi/bin:/usr/local/bin:/usr/sbin:/usr/bin"
 HELPERS = "csi-sense-radio csi-sense-radio-watch csi-sense-traffic"
+WALK_ON_CUE = 'echo "$line"; case "$line" in *"Walk now"*) touch /run/walking;; esac'
 VISIT_DASHBOARD = """
 from urllib.request import Request, urlopen
 for path in ("", "page/main.js", "api/live"):
@@ -31,7 +32,7 @@ def pi(tmp_path):
     pi = Pi(tmp_path / "pi")
     pi.build(python="/usr/bin/python3")
     pi.install_nexmon()
-    for real in ("systemctl", "id"):
+    for real in ("systemctl", "journalctl", "id"):
         (pi.bin / real).unlink()
     pi.path("/etc/csi-sense").symlink_to("/etc/csi-sense")
     return pi
@@ -85,8 +86,8 @@ def test_install_set_up_sense_calibrate_recover_upgrade_and_uninstall(box, pi, a
     def status():
         return json.loads(user("csi-sense status --json"))
 
-    def published(topic, payload):
-        read = f"mosquitto_sub -h 127.0.0.1 -u reader -P reader -t csi-sense/hall/{topic} -C 1 -W 2"
+    def published(topic, payload, room="hall"):
+        read = f"mosquitto_sub -h 127.0.0.1 -u reader -P reader -t csi-sense/{room}/{topic} -C 1 -W 2"
         wait_for(lambda: box.attempt(read).stdout.strip() == payload, f"{topic} {payload}", deadline_s=120)
 
     def unit(name):
@@ -101,7 +102,7 @@ def test_install_set_up_sense_calibrate_recover_upgrade_and_uninstall(box, pi, a
         box.sh("systemctl start csi-sensed && systemctl is-enabled csi-sensed")
         assert status()["mqtt"]["broker"] is None
     with step("setup, answered at its prompts"):
-        answers = ["hall", "127.0.0.1", "sensor", PASSWORD, "", "127.0.0.1", "y"]
+        answers = ["hall", "127.0.0.1", "sensor", PASSWORD, "127.0.0.1", "", "n", "y", "n"]
         said = user(
             f"sudo env {STAND_INS} csi-sense setup --seconds 10 --delay 0", input="\n".join(answers) + "\n"
         )
@@ -127,6 +128,22 @@ def test_install_set_up_sense_calibrate_recover_upgrade_and_uninstall(box, pi, a
         box.sh("systemd-run --uid=pi --unit=page csi-sense dashboard")
         wait_for(lambda: '"pacing"' in box.attempt("python3", input=VISIT_DASHBOARD).stdout, "the dashboard")
         box.sh("systemctl stop page")
+    with step("the walk test, and a report"):
+        assert "hall saw the walk" in user("csi-sense room walk --seconds 8 --delay 0")
+        box.sh(f"env {STAND_INS} csi-sense doctor --report /root/report.zip")
+        report = box.sh("python3 -m zipfile -e /root/report.zip /root/report && cat /root/report/report.txt")
+        assert ("Sensing as 'hall'" in report, "3c:a6:2f" in report) == (True, False)
+    with step("a board on a serial port becomes a second room, and goes again"):
+        box.sh(
+            "systemd-run --unit=board /opt/csi-sense/current/bin/python /home/pi/csi-sense/tests/system/board.py"
+        )
+        wait_for(lambda: box.attempt("test -e /dev/board").returncode == 0, "the board")
+        add = "csi-sense room add attic --serial /dev/board --seconds 8 --delay 0 --yes"
+        print(box.sh(f"{add} 2>&1 | while read -r line; do {WALK_ON_CUE}; done"))
+        published("motion", "ON", room="attic")
+        published("activity", "pacing")
+        box.sh("csi-sense room remove attic && systemctl stop board")
+        published("motion", "", room="attic")
     with step("the password is in no log, process list or world-readable file"):
         assert PASSWORD not in box.sh("journalctl --no-pager; ps axeww")
         found = box.sh(f"grep -rlsF -D skip '{PASSWORD}' /etc /var /opt /tmp /run/csi-sense || true")
