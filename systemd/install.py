@@ -19,6 +19,7 @@ EXAMPLE_CONFIG = CHECKOUT / "daemon/csi_sense/config/config.example.yaml"
 UNITS = sorted((CHECKOUT / "systemd").glob("*.service"))
 COMMANDS = ("csi-sense", "csi-sensed", "csi-sense-firmware")
 DAEMON = "csi-sensed.service"
+DASHBOARD = "csi-sense-dashboard.service"
 USER = "csi-sense"
 
 PREFIX = Path("/opt/csi-sense")
@@ -37,6 +38,7 @@ def install(host: Host) -> str:
         )
     board.check_userland(host)
     upgrading = host.path(CURRENT).exists()
+    new_units = [name for name in (DAEMON, DASHBOARD) if not host.path(UNIT_DIR / name).exists()]
     _install_packages(host)
     environment = _build_environment(host)
 
@@ -56,9 +58,11 @@ def install(host: Host) -> str:
         host.write(UNIT_DIR / unit.name, unit.read_bytes())
     host.run("systemctl", "daemon-reload")
     if upgrading:
-        host.run("systemctl", "try-restart", DAEMON, timeout_s=300)
-    else:
-        host.run("systemctl", "enable", DAEMON)
+        host.run("systemctl", "try-restart", DAEMON, DASHBOARD, timeout_s=300)
+    # Only once, so that a unit which the user has disabled stays so.
+    for name in new_units:
+        now = ["--now"] if host.ask("systemctl", "is-active", DAEMON) else []
+        host.run("systemctl", "enable", *now, name)
     for old in host.path(PREFIX).glob("env-*"):
         if old.name != environment.name:
             host.remove(PREFIX / old.name)

@@ -27,7 +27,7 @@ QUESTIONS = (
     "ip -json",
     "update-alternatives --query",
     "nmcli -t",
-    "systemctl is-active",
+    "systemctl is-",
 )
 READ_BACKS = (" -k", " -m", " -g501 -l4")
 
@@ -68,7 +68,10 @@ class Pi:
             "chip": "BCM4345/6",
             "machine": "aarch64",
             "userland": "arm64",
-            **{key: [] for key in ("active", "faults", "log", "journal", "logins", "refused_centres")},
+            **{
+                key: []
+                for key in ("active", "enabled", "faults", "log", "journal", "logins", "refused_centres")
+            },
         }
         self.write("/state.json", json.dumps(state))
         self.add_firmware(STOCK_FILE, b"7.45.265", priority=50)

@@ -26,8 +26,17 @@ def test_dry_run_names_every_unit_and_changes_nothing(pi):
     pi.path("/run/systemd/system").mkdir(parents=True)
     before = pi.files()
     done = installer("install", "--dry-run")
-    assert done.stderr.count("would: write /usr/local/lib/systemd/system/") == 4
+    assert done.stderr.count("would: write /usr/local/lib/systemd/system/") == 5
     assert (done.returncode, pi.files(), pi.changes()) == (0, before, [])
+
+
+def test_an_upgrade_starts_a_unit_that_is_new_and_enables_no_other(pi):
+    pi.path("/run/systemd/system").mkdir(parents=True)
+    for name in ("/opt/csi-sense/current", PROGRAM[1]):
+        pi.write(name, "")
+    pi.set(active=["csi-sensed.service"])
+    enabled = [line for line in installer("install", "--dry-run").stderr.splitlines() if " enable " in line]
+    assert enabled == ["  would: systemctl enable --now csi-sense-dashboard.service"]
 
 
 def test_a_32_bit_system_is_refused_or_gets_openblas_and_the_model_is_tried_before_the_switch(pi):

@@ -19,10 +19,10 @@ def test_a_person_gets_another_try_and_ends_with_a_working_sensor(
     broker, started = start_broker_first, []
     config = configure(sensing__sender=None, radio__channel="6/20", sensing__sensitivity="0.4")
     config.write_text(before := f"# Mine.\n{config.read_text()}")
-    pi.set(country="00")
+    pi.set(country="00", enabled=["csi-sense-dashboard.service"])
     login = [broker.url, "sensor"]
     answers = ["a/b", "Hall", *login, "wrong", *login, PASSWORD, "UK", "gb", "192.168.1.1", "none", "7", ""]
-    answers += ["n", "y", "y"]
+    answers += ["n", "y", "y", "y"]
     code, said = attend(
         *("setup", "--channel", "44", "--seconds", 8, "--delay", 0, "--walk-seconds", 6),
         answers=answers,
@@ -34,12 +34,14 @@ def test_a_person_gets_another_try_and_ends_with_a_working_sensor(
         assert complaint in said
     assert "looks like your router" in said
     assert "ok       mqtt         connected" in said
-    assert said.splitlines()[-1].startswith("Hall saw the walk at")
+    assert "Hall saw the walk at" in said
+    assert "csi-sense-dashboard.service" in pi.state["active"]
     assert (pi.state["country"], config.read_text()[:8]) == ("GB", "# Mine.\n")
 
     values = read_values(config)
     saved = [values[key] for key in ("name", "sensing.sender", "radio.channel", "sensing.sensitivity")]
     assert saved == ["Hall", "3c:a6:2f:01:02:03", "44/80", "0.4"]
+    assert values["dashboard.listen"] == "0.0.0.0:8550"
     assert list(started[0].status().profile.seconds) == ["empty"]
     assert config.with_suffix(".yaml.bak").read_text() == before
     secret = config.with_name("mqtt-password")
@@ -90,6 +92,7 @@ def test_a_router_that_is_silent_without_traffic_is_found_and_a_missed_walk_says
     assert "move the receiver" in said
 
 
+@pytest.mark.slow
 @namespaces.in_own_namespaces
 def test_broadcasts_are_offered_when_the_pinged_device_cannot_be_decoded(request):
     air, _, configure = map(request.getfixturevalue, ("air", "cable", "configure"))

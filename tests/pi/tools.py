@@ -143,6 +143,8 @@ def ss(pi, *words):
 def systemctl(pi, action, *units):
     if action == "is-active":
         print("active") if units[0] in pi["active"] else sys.exit(3)
+    elif action == "is-enabled":
+        print("enabled") if units[0] in pi["enabled"] else sys.exit(1)
     else:
         pi["active"] = list(units) if action == "restart" else []
 

@@ -29,7 +29,7 @@ def in_own_namespaces(test):
         if subprocess.run([*UNSHARE, "true"], stderr=subprocess.DEVNULL).returncode:
             pytest.skip("this user may not make namespaces")
         this = os.environ["PYTEST_CURRENT_TEST"].rpartition(" ")[0]
-        command = [*UNSHARE, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", this]
+        command = [*UNSHARE, sys.executable, "-m", "pytest", "-q", "-m", "", "-p", "no:cacheprovider", this]
         # Mapped to root, it would take the real root's temporary folder for its own.
         with tempfile.TemporaryDirectory() as scratch:
             env = {**os.environ, INSIDE: "1", "PYTEST_DEBUG_TEMPROOT": scratch}

@@ -21,9 +21,12 @@ STAND_INS = "CSI_SENSE_ROOT=/run/pi PATH=/run/pi/bin:/usr/local/bin:/usr/sbin:/u
 HELPERS = "csi-sense-radio csi-sense-radio-watch csi-sense-traffic"
 WALK_ON_CUE = 'echo "$line"; case "$line" in *"Walk now"*) touch /run/walking;; esac'
 VISIT_DASHBOARD = """
+import sys
 from urllib.request import Request, urlopen
-for path in ("", "page/main.js", "api/live"):
-    print(urlopen(Request(f"http://127.0.0.1:8550/{path}", headers={"X-Csi-Sense-Token": "none"})).read())
+address, token = sys.argv[1].split("#")
+headers = {"X-Csi-Sense-Token": token, "Content-Type": "application/json"}
+for path, body in (("", None), ("page/main.js", None), ("api/live", None), ("api/tune", b"{}")):
+    print(urlopen(Request(address + path, body, headers)).read())
 """
 
 
@@ -102,7 +105,7 @@ def test_install_set_up_sense_calibrate_recover_upgrade_and_uninstall(box, pi, a
         box.sh("systemctl start csi-sensed && systemctl is-enabled csi-sensed")
         assert status()["mqtt"]["broker"] is None
     with step("setup, answered at its prompts"):
-        answers = ["hall", "127.0.0.1", "sensor", PASSWORD, "127.0.0.1", "", "n", "y", "n"]
+        answers = ["hall", "127.0.0.1", "sensor", PASSWORD, "127.0.0.1", "", "n", "", "y", "n"]
         said = user(
             f"sudo env {STAND_INS} csi-sense setup --seconds 10 --delay 0", input="\n".join(answers) + "\n"
         )
@@ -125,18 +128,17 @@ def test_install_set_up_sense_calibrate_recover_upgrade_and_uninstall(box, pi, a
         box.sh("chmod -R a+w /run/pi")  # The stand-ins keep their state there.
         assert re.search(r"skipped +channel.*ok +mqtt", user(f"env {STAND_INS} csi-sense doctor"), re.DOTALL)
         user("csi-sense record pacing --seconds 5 && csi-sense inspect --plot recordings/pacing/*.pcap")
-        box.sh("systemd-run --uid=pi --unit=page csi-sense dashboard")
-        wait_for(lambda: '"pacing"' in box.attempt("python3", input=VISIT_DASHBOARD).stdout, "the dashboard")
-        box.sh("systemctl stop page")
+        link = user("csi-sense history >&2 && csi-sense dashboard --new-token")
+        assert link.startswith("http://127.0.0.1:8550/#")
+        assert '"pacing"' in box.sh(f"python3 - '{link}'", input=VISIT_DASHBOARD)
     with step("the walk test, and a report"):
         assert "hall saw the walk" in user("csi-sense room walk --seconds 8 --delay 0")
         box.sh(f"env {STAND_INS} csi-sense doctor --report /root/report.zip")
         report = box.sh("python3 -m zipfile -e /root/report.zip /root/report && cat /root/report/report.txt")
         assert ("Sensing as 'hall'" in report, "3c:a6:2f" in report) == (True, False)
     with step("a board on a serial port becomes a second room, and goes again"):
-        box.sh(
-            "systemd-run --unit=board /opt/csi-sense/current/bin/python /home/pi/csi-sense/tests/system/board.py"
-        )
+        board = "/opt/csi-sense/current/bin/python /home/pi/csi-sense/tests/system/board.py"
+        box.sh(f"systemd-run --unit=board {board}")
         wait_for(lambda: box.attempt("test -e /dev/board").returncode == 0, "the board")
         add = "csi-sense room add attic --serial /dev/board --seconds 8 --delay 0 --yes"
         print(box.sh(f"{add} 2>&1 | while read -r line; do {WALK_ON_CUE}; done"))

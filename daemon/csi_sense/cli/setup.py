@@ -42,6 +42,9 @@ def command(
     router: Annotated[str | None, _option("ADDRESS", "Your router's address in `radio scan`.")] = None,
     channel: Annotated[str | None, _option("CHANNEL", "Look for it only here, such as 36/80.")] = None,
     traffic_target: Annotated[str | None, _option("HOST", "A device to ping, broadcast or none.")] = None,
+    open_dashboard: Annotated[
+        bool | None, typer.Option(help="Let phones on your network use it.", show_default=False)
+    ] = None,
     calibrate: Annotated[bool | None, typer.Option(help="Record the empty room.", show_default=False)] = None,
     seconds: Annotated[float, typer.Option(help="Length of that recording.")] = DEFAULT_SECONDS,
     delay: Annotated[float, typer.Option(help="Seconds to leave or reach a room.")] = DEFAULT_DELAY_S,
@@ -62,6 +65,7 @@ def command(
         BrokerFlags(broker, username, password_file, ca_file),
         RouterFlags(country, router, channel, traffic_target),
         RoomFlags(seconds=walk_seconds, delay_s=delay),
+        open_dashboard,
     ).run()
 
     config, calibrated = draft.config, True
@@ -78,5 +82,7 @@ def command(
     if is_broken(print_findings(walk_steps(live_steps(draft.host, config)))) or not calibrated:
         raise typer.Exit(1)
     seen = [offer_walk_test(questions, walk, client, walk_seconds, delay) for client in rooms]
+    if draft.has_dashboard:
+        say("`csi-sense dashboard` prints the link to the live page.")
     if not all(seen):
         raise typer.Exit(1)

@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 from csi_sense.capture.sources import Serial, Udp
 from csi_sense.config.keys import Config
+from csi_sense.dashboard.secret import Token
+from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.identity import SECRET_BYTES, Identity
 from csi_sense.names import format_address, parse_address
 from csi_sense.radio.traffic import BROADCAST
@@ -75,13 +77,16 @@ class Scrubber:
 
 def _secrets_of(config: Config) -> Iterable[str]:
     """No log should hold these, but a report is no place to find out."""
-    for file in filter(None, (config.mqtt.password_file, config.state_dir / "dashboard-token")):
+    with suppress(CsiSenseError):
+        yield from (token.decode(errors="replace") for token in Token(config.state_dir).newest_first())
+    if config.mqtt.password_file:
         with suppress(OSError):
-            yield file.read_text("utf-8-sig", "replace").strip()
+            yield config.mqtt.password_file.read_text("utf-8-sig", "replace").strip()
 
 
 def _names_in(config: Config) -> Iterable[str | None]:
     yield from (socket.gethostname(), socket.gethostname().partition(".")[0], config.traffic.target)
+    yield config.dashboard.listen.host
     yield config.mqtt.broker.host if config.mqtt.broker else None
     for source in config.sources.values():
         if isinstance(source, Udp | Serial):

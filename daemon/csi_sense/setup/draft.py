@@ -16,6 +16,7 @@ from csi_sense.storage import replacing
 from csi_sense.terminal import say
 
 UNIT = "csi-sensed.service"
+DASHBOARD_UNIT = "csi-sense-dashboard.service"
 RESTART_S = 240.0
 
 
@@ -71,9 +72,14 @@ class Draft:
         say(f"Saved {self.path}." if changes else f"{self.path} is as it was.")
         self._saved = dict(self.values)
 
+    @property
+    def has_dashboard(self) -> bool:
+        return bool(self.host.ask("systemctl", "is-enabled", DASHBOARD_UNIT))
+
     def restart_service(self) -> None:
         if self.is_system:
-            self.host.run("systemctl", "restart", UNIT, timeout_s=RESTART_S)
+            dashboard = [DASHBOARD_UNIT] if self.has_dashboard else []
+            self.host.run("systemctl", "restart", UNIT, *dashboard, timeout_s=RESTART_S)
         else:
             say("It takes effect when the daemon is started again.")
 

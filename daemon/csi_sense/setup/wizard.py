@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from csi_sense.config.receivers import is_loopback
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.client import Client
 from csi_sense.radio.listening import countdown
@@ -27,6 +28,7 @@ class Wizard:
     broker: BrokerFlags
     router: RouterFlags
     rooms: RoomFlags
+    open_dashboard: bool | None
 
     def run(self) -> None:
         draft, questions = self.draft, self.questions
@@ -40,6 +42,7 @@ class Wizard:
             self._choose_links(radio)
             while questions.confirm("Add another room, or a board to a room?", None, False):
                 self._add_room(questions.answer("The room's name", None, None))
+            self._choose_dashboard()
             keep_login(draft, password)
             draft.save()
         client = Client(draft.config.sockets)
@@ -97,6 +100,15 @@ class Wizard:
         if self.router.traffic_target is not None:
             dialogue.ask_traffic(NONE)
             dialogue.test_traffic()
+
+    def _choose_dashboard(self) -> None:
+        if self.open_dashboard is None and not self.draft.has_dashboard:
+            return
+        address = self.draft.config.dashboard.listen
+        is_open = not is_loopback(address.host)
+        question = "Open the dashboard to phones on your network? They need its link, and it is not encrypted"
+        if self.questions.confirm(question, self.open_dashboard, is_open) != is_open:
+            self.draft.change({"dashboard.listen": f"{'127.0.0.1' if is_open else '0.0.0.0'}:{address.port}"})
 
     def _add_room(self, name: str) -> bool:
         try:
