@@ -13,7 +13,7 @@ from csi_sense.errors import CsiSenseError
 from csi_sense_train.data.antennas import packet_by_packet
 from csi_sense_train.data.entries import Entry
 from csi_sense_train.data.marks import marks_of
-from csi_sense_train.data.measurements import measurements_of
+from csi_sense_train.data.measurements import Measurement, domains_of, measurements_of
 from csi_sense_train.data.sets import entries_in
 from csi_sense_train.data.spellings import check_factor, check_labels
 from support import cards
@@ -125,6 +125,14 @@ def test_signs_and_points_tell_a_factors_values_apart():
     check_factor("angle", list(enumerate(["90", "-90", "1.5", "15"])))
     with pytest.raises(CsiSenseError, match=r"'p1'.*'p-1'"):
         check_factor("person", list(enumerate(["p1", "p-1"])))
+
+
+def test_a_serial_number_makes_no_domains():
+    clips = [
+        Measurement(None, label, {"id": str(number), "room": room}, [])
+        for number, (room, label) in enumerate(["xa", "xb", "ya", "yb"])
+    ]
+    assert np.unique(domains_of(clips), return_inverse=True)[1].tolist() == [0, 0, 1, 1]
 
 
 def test_a_span_has_each_antennas_phase_of_one_stream(folder):

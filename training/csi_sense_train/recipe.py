@@ -22,7 +22,7 @@ from csi_sense_train.converter import ConverterError
 from csi_sense_train.data.clips import Clip
 from csi_sense_train.data.corpus import Corpus, Take, real_takes, simulated_takes, windows_in
 from csi_sense_train.data.marks import NO_MARKS, fitted_to, sample_marks
-from csi_sense_train.data.measurements import Measurement
+from csi_sense_train.data.measurements import Measurement, domains_of
 from csi_sense_train.episodes import Episodes, Layout
 from csi_sense_train.export import WEIGHTS, Export, quantised
 from csi_sense_train.method import Method
@@ -128,7 +128,8 @@ def build_for_study(recipe: Recipe, clips: Sequence[Measurement], work: Path, ou
     work.mkdir(parents=True, exist_ok=True)
     method = Method.parse(recipe.method)
     method = replace(method, input=method.input.suited_to(clips))
-    corpus = Corpus.of(Take(clip.label, clip.domain, method.input.examples(clip)) for clip in clips)
+    placed = zip(clips, domains_of(clips), strict=True)
+    corpus = Corpus.of(Take(clip.label, domain, method.input.examples(clip)) for clip, domain in placed)
     export = _trained(recipe, method, corpus, work, out)
     write_card(out, export.write(out, None, NO_MARKS, recipe=asdict(recipe)))
     say(f"Wrote {out}; the daemon cannot run a model on {method.input.kind}")

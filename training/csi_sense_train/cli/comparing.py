@@ -1,13 +1,14 @@
 """`compare`"""
 
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from csi_sense.errors import explained
-from csi_sense.terminal import needing_extra, say
+from csi_sense.terminal import counted, needing_extra, say
 from csi_sense_train.cli.making import DATA_HELP
 
 OUT = Path("build/compare")
@@ -61,6 +62,7 @@ def compare(
     entries, others = entries_in(data), entries_in(test) if test else []
     say(f"Reading {len({entry.recording for entry in entries + others}):,} recordings")
     clips = list(measurements_of(entries))
+    say(f"{len(clips):,} clips: {counted(Counter(clip.label for clip in clips))}")
     across = Fold("another data set", test.name, clips, list(measurements_of(others))) if test else None
     chosen = chosen_folds(clips, leave_out or [], values, folds, across)
     with needing_extra("train"):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csi_sense_train.data.corpus import Corpus, Take
-from csi_sense_train.data.measurements import Measurement
+from csi_sense_train.data.measurements import Measurement, domains_of
 from csi_sense_train.inputs import Input
 
 
@@ -20,11 +20,15 @@ class Examples:
         self._varied = cache(self._variations)
 
     def corpus(self, clips: Sequence[Measurement]) -> Corpus:
-        return Corpus.of(Take(c.label, c.domain, [*self.of(c), *self._varied(c)]) for c in clips)
+        placed = zip(clips, domains_of(clips), strict=True)
+        return Corpus.of(
+            Take(clip.label, domain, [*self.of(clip), *self._varied(clip)]) for clip, domain in placed
+        )
 
     def _digest(self, clip: Measurement) -> str:
         """Changes with anything of the clip that training sees."""
-        return hashlib.sha256(repr((clip.label, clip.domain)).encode() + self.of(clip).tobytes()).hexdigest()
+        named = repr((clip.label, sorted(clip.factors.items())))
+        return hashlib.sha256(named.encode() + self.of(clip).tobytes()).hexdigest()
 
     def _variations(self, clip: Measurement) -> NDArray[np.float16]:
         return np.array(self.input.variations(clip, np.random.default_rng(clip.marks[:1])), np.float16)

@@ -12,7 +12,7 @@ from csi_sense_train.data.spellings import check_factor, check_labels
 from csi_sense_train.data.tables import Row, read_table
 
 REQUIRED = ("file", "label")
-NO_FACTORS = (*REQUIRED, "start", "end", "note", "notes", "comment", "comments")
+NO_FACTORS = (*REQUIRED, "start", "end", "note", "notes", "comment", "comments", "remarks")
 MISSING_NAMED = 3
 
 Listed = Sequence[tuple[int, Entry]]

@@ -72,10 +72,6 @@ class Measurement:
     """Where in the recording it begins."""
 
     @property
-    def domain(self) -> str:
-        return repr(sorted(self.factors.items()))
-
-    @property
     def antennas(self) -> list[Frames]:
         return [frames for signal in self.receivers for frames in signal.frames]
 
@@ -95,6 +91,17 @@ class Measurement:
                 later_s = float(cut[0].frames[0].time[0] - self.antennas[0].time[0])
                 pieces.append(replace(self, receivers=cut, start_s=self.start_s + later_s))
         return pieces
+
+
+def domains_of(clips: Sequence[Measurement]) -> list[str]:
+    """Clips that agree in their factors share one. A factor that gives the label away, as a serial number
+    does, would leave nothing to tell apart within a domain, and is passed over."""
+    labels: dict[tuple[str, str], set[str]] = {}
+    for clip in clips:
+        for factor in clip.factors.items():
+            labels.setdefault(factor, set()).add(clip.label)
+    useful = {name for (name, _), found in labels.items() if len(found) > 1}
+    return [repr([(name, clip.factors.get(name)) for name in sorted(useful)]) for clip in clips]
 
 
 def measurements_of(entries: Iterable[Entry]) -> Iterator[Measurement]:

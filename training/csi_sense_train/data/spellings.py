@@ -1,6 +1,7 @@
 """Finds one thing that a table spells in two ways, which makes two classes of one, or two people."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
@@ -35,7 +36,7 @@ def _refuse(name: str, column: Column, twins: Twins) -> None:
 
 def _squeezed(text: str) -> str:
     """Only after a letter, since -90 is not 90, nor 1.5 15."""
-    return re.sub(rf"(?<={LETTER})[\s_.-]+", "", text)
+    return re.sub(rf"(?<={LETTER})[\s_.-]+", "", unicodedata.normalize("NFKC", text))
 
 
 def _punctuated_differently(counts: Counter[str]) -> Twins:
