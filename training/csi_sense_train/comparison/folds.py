@@ -44,10 +44,10 @@ class Fold:
         train, test = ({clip.recording.resolve() for clip in side} for side in (self.train, self.test))
         if shared := train & test:
             raise CsiSenseError(f"{self}: {min(shared)} would be both trained and tested on")
-        trained_on = np.sort(np.concatenate([clip.marks for clip in self.train]))
+        trained_on = np.sort(np.concatenate([clip.sample_marks for clip in self.train]))
         for clip in self.test:
             if overlap(clip.marks, trained_on):
-                twin = max(self.train, key=lambda other: np.isin(clip.marks, other.marks).sum())
+                twin = max(self.train, key=lambda other: np.isin(other.sample_marks, clip.marks).sum())
                 raise CsiSenseError(
                     f"{self}: {clip.recording} and {twin.recording} hold the same packets, "
                     "which would be both trained and tested on; remove one"

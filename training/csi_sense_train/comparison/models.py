@@ -14,7 +14,6 @@ from csi_sense_train.comparison.examples import Examples
 from csi_sense_train.comparison.folds import Fold
 from csi_sense_train.comparison.outcomes import Outcome
 from csi_sense_train.converter import ConverterError
-from csi_sense_train.data.marks import sample_marks
 from csi_sense_train.data.measurements import Measurement
 from csi_sense_train.evaluation.scoring import commonest, decide
 from csi_sense_train.export import WEIGHTS, quantised
@@ -43,7 +42,7 @@ def keep_model(
         say(f"{path}: {export.fault}.")
     int8, for_the_daemon = Backbone(export.content), method.input.is_the_daemons
     classes = own_classes(int8, export.portable, corpus) if for_the_daemon else None
-    fitted_to = sample_marks(frames for clip in fold.train for frames in clip.antennas)
+    fitted_to = np.unique(np.concatenate([clip.sample_marks for clip in fold.train]))
     recipe = Recipe(str(method), budget.steps, budget.width, budget.rate, 0, budget.seed)
     export.write(path, classes, fitted_to, recipe=asdict(recipe))
     found = outcomes_of(

@@ -38,22 +38,29 @@ class Entry:
 def with_frames(entries: Iterable[Entry]) -> Iterator[tuple[Entry, list[Iterable[Frames]]]]:
     """Each entry with the frames of each of its receivers. A file is read once for all its spans."""
     for paths, group in groupby(entries, attrgetter("paths")):
-        files: list[list[Frames]] = []
+        files: list[_File] = []
         for entry in group:
             if entry.is_whole:
                 yield entry, [read_csi(path) for path in paths]
             else:
-                files = files or [list(joined(read_csi(path))) for path in paths]
-                yield entry, [_span(entry, batches) for batches in files]
+                files = files or list(map(_File, paths))
+                yield entry, [file.span(entry.start_s, entry.end_s or np.inf) for file in files]
 
 
-def _span(entry: Entry, batches: list[Frames]) -> list[Frames]:
-    origin = batches[0].time[0]
-    start, end = origin + entry.start_s, origin + (entry.end_s or np.inf)
-    parts = [frames[(frames.time >= start) & (frames.time < end)] for frames in batches]
-    if not any(parts):
-        length_s = batches[-1].time[-1] - origin
-        raise CsiSenseError(
-            f"{entry.recording} has no frames in the span from {entry.start_s:g} s; it lasts {length_s:.1f} s"
-        )
-    return [frames for frames in parts if len(frames)]
+class _File:
+    def __init__(self, path: Path) -> None:
+        self._path, self._batches = path, list(joined(read_csi(path)))
+        origin = self._batches[0].time[0]
+        self._seconds = [np.maximum.accumulate(frames.time - origin) for frames in self._batches]
+
+    def span(self, start_s: float, end_s: float) -> list[Frames]:
+        parts = [
+            frames[slice(*seconds.searchsorted([start_s, end_s]))]
+            for frames, seconds in zip(self._batches, self._seconds, strict=True)
+        ]
+        if not any(parts):
+            raise CsiSenseError(
+                f"{self._path} has no frames in the span from {start_s:g} s; "
+                f"it lasts {self._seconds[-1][-1]:.1f} s"
+            )
+        return [frames for frames in parts if len(frames)]

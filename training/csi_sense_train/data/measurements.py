@@ -16,7 +16,7 @@ from csi_sense.capture.frames import Frames, SignalClock
 from csi_sense.errors import CsiSenseError
 from csi_sense_train.data.antennas import antennas_in, packet_by_packet
 from csi_sense_train.data.entries import Entry, with_frames
-from csi_sense_train.data.marks import Marks, marks_of
+from csi_sense_train.data.marks import Marks, marks_of, sample_marks
 
 PIECE_S = 16.0
 MOST_PIECES = 6
@@ -78,6 +78,10 @@ class Measurement:
     @cached_property
     def marks(self) -> Marks:
         return marks_of(self.antennas)
+
+    @cached_property
+    def sample_marks(self) -> Marks:
+        return sample_marks(self.antennas)
 
     def pieces(self) -> list[Measurement]:
         """A long recording is scored as a few clips, so that it counts like the short ones."""
