@@ -29,9 +29,14 @@ Values = dict[str, str | Table]
 
 
 def read_values(path: Path) -> Values:
-    """The keys that a file sets, such as `mqtt.broker`, with their text. Paths start at the file's folder."""
+    """The keys that a file sets, such as `mqtt.broker`, with their text."""
     with explained(f"{path}"), path.open("rb") as file:
-        values = parse_values(file.read(LARGEST_BYTES + 1))
+        return anchored(parse_values(file.read(LARGEST_BYTES + 1)), path)
+
+
+def anchored(values: Values, path: Path) -> Values:
+    """Paths start at the folder of the config file."""
+    values = dict(values)
     for key, text in values.items():
         if not isinstance(text, str):
             continue

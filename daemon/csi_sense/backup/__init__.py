@@ -1,0 +1,1 @@
+"""One file with all that a fresh card needs to be the same sensor."""
