@@ -69,6 +69,7 @@ def test_other_tools_files_give_their_stated_frames(field):
         "espectre_c6_still.npz",
         "espectre_c6_moving.npz",
         "espcsi_c5_still.csv",
+        "espcsi_c5_moving.csv",
         "csitool_still.csv",
         "csitool_junk_reboot.csv",
     ],

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from csi_sense.pipeline import Pipeline, sensor, streaming
+from csi_sense.pipeline import Pipeline, sensor
 from csi_sense.simulation import simulate
 from support.decisions import runs, seconds_when
 
@@ -20,7 +20,7 @@ def test_a_resting_link_sees_a_walk_as_soon(sense, monkeypatch, walk_at_s):
     measured, spectrum_of = [], sensor.spectrum_of
     monkeypatch.setattr(sensor, "spectrum_of", lambda signal: measured.append(1) or spectrum_of(signal))
     resting, with_rest = sense(batches), len(measured)
-    monkeypatch.setattr(streaming, "REST", replace(streaming.REST, quiet_below=0))
+    monkeypatch.setattr(sensor, "REST", replace(sensor.REST, quiet_below=0))
     awake = sense(batches)
     assert with_rest < len(measured) - with_rest
     assert runs(resting, "presence") == [None, False, True]

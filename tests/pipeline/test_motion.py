@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from csi_sense.calibration.fitting import fit
+from csi_sense.capture.frames import Frames
 from csi_sense.pipeline import Pipeline, Sensing
 from csi_sense.simulation import Scene, simulate
 from csi_sense.simulation.radios import Faults
@@ -114,3 +115,12 @@ def test_a_decision_has_motion_only_with_presence_and_gives_that_reason(sense):
     moving = [decision for decision in decisions if decision.motion]
     assert {(decision.presence, decision.reason) for decision in moving} == {(True, "movement")}
     assert np.diff([decision.time for decision in moving]).max() > 4
+
+
+def test_a_body_that_swings_the_whole_band_fast_is_motion_from_a_cold_start(sense):
+    rng, time = np.random.default_rng(0), np.arange(400) / 100
+    steps = rng.normal(size=(402, 3))
+    swings = steps[2:] + steps[1:-1] + steps[:-2] + rng.normal(size=(400, 3))
+    echoes = np.cos(np.outer([1, 2, 3], np.linspace(0, np.pi, 128)))
+    csi = 700 * (1 + 0.06 * swings @ echoes + 0.03 * rng.normal(size=(400, 128)))
+    assert True in runs(sense([Frames.from_csi(1.8e9 + time, csi)]), "motion")

@@ -5,6 +5,7 @@ ring (flicker, basis)                its last two seconds
 coverage                             whether a walk could be seen in them
 denoise (modes)                      the same, without the radios' jitter
 spectrum, movement, gait             how much a body moves, and how
+restlessness                         how much of that is the link's own noise
 windows, model                       the 50 × 240 window and its embedding
 sensor, observer                     all that, as one link's evidence
 fusion                               a room's links, in step and added up

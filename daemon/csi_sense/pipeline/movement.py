@@ -46,6 +46,12 @@ def autocorrelation(spectrum: Spectrum, noise: float) -> float:
     return excess * math.sqrt(spectrum.coefficients) / MOVEMENT.correlated_excess
 
 
+def violent_change(spectrum: Spectrum, noise: float) -> float:
+    """Close to a radio a body swings the whole band as one, so fast that half of it looks white."""
+    strength = doppler_power(spectrum, noise) * MOVEMENT.body_power / MOVEMENT.violent_power
+    return min(strength, (spectrum.change / spectrum.white_noise - 1) / MOVEMENT.violent_excess)
+
+
 def aliased_power(spectrum: Spectrum, noise: float) -> float:
     """Between slow packets a body is as white as noise, so only its smoothness across the band tells it."""
     # The better the other cues can see, the more this one may leave to smooth noise.
@@ -59,7 +65,7 @@ def _cues_at(rate_hz: float) -> list[tuple[Cue, ...]]:
     """Movement takes all the cues of any one group."""
     groups: list[tuple[Cue, ...]] = []
     if rate_hz >= MOVEMENT.resolved_from_hz:
-        groups.append((doppler_power, autocorrelation))
+        groups += [(doppler_power, autocorrelation), (violent_change,)]
     if rate_hz < MOVEMENT.aliased_below_hz:
         groups.append((aliased_power,))
     return groups

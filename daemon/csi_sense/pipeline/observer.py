@@ -68,10 +68,10 @@ class Observer:
         heard = self._heard[-1].get(self.tracker.link) if self._heard and self.tracker.link else None
         return heard.frames if heard else None
 
-    def measure(self, rests_below: float = 0) -> Evidence | None:
+    def measure(self, clear: bool = False, threshold: float = 1) -> Evidence | None:
         # The first answer waits for a whole window. After a gap a part will do, so as not to stay blind.
         sensor = self._sensor if self._hops >= WARM_UP_HOPS else None
-        seen = sensor.measure(self._end, rests_below) if sensor else None
+        seen = sensor.measure(self._end, clear, threshold) if sensor else None
         self._movement = seen.movement if seen else None
         self._has_seen |= seen is not None
         self._unseen_s = 0 if seen else self._unseen_s + HOP_S

@@ -129,7 +129,7 @@ class Room:
         return self._classes.match(embedding, seen.fingerprint, self._known.band_of(seen.link))
 
     def _strength(self, seen: Evidence) -> float:
-        return seen.movement / self._known.threshold(seen.link)
+        return seen.movement / max(self._known.threshold(seen.link), seen.threshold)
 
     def _merit(self, place: int, seen: Evidence) -> tuple[bool, float]:
         """A calibrated link names the activity, or else the one that sees the movement best."""

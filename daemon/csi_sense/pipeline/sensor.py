@@ -10,6 +10,7 @@ from csi_sense.pipeline.denoise import Signal, denoised
 from csi_sense.pipeline.gait import Gait, gait_of
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.movement import MovementMeter
+from csi_sense.pipeline.restlessness import Restlessness
 from csi_sense.pipeline.ring import Ring
 from csi_sense.pipeline.spectrum import Spectrum, spectrum_of
 from csi_sense.pipeline.tuning import REST
@@ -34,6 +35,8 @@ class Evidence:
     """The second half of the window less the first, which follows a breath."""
     fingerprint: Floats
     """The standing shape of the band: the DCT coefficients of its log amplitude."""
+    threshold: float = 1.0
+    """The movement that the link's own restlessness calls for."""
 
     @property
     def gait(self) -> Gait:
@@ -49,19 +52,25 @@ class LinkSensor:
         self.link = link
         self.ring = Ring(link.basis)
         self._meter = MovementMeter()
+        self._restlessness = Restlessness()
         self._quiet: Evidence | None = None
         self._quiet_change = 0.0
 
-    def measure(self, end: float, rests_below: float = 0) -> Evidence | None:
+    def measure(self, end: float, clear: bool = False, threshold: float = 1) -> Evidence | None:
         """None where a walk could have passed unseen.
 
-        Movement under `rests_below` also stands for the next hop, unless its packets show a change.
+        In a `clear` room, movement far under the `threshold` also stands for the next hop, unless that
+        hop's packets show a change.
         """
         quiet, self._quiet = self._quiet, None
         if quiet and self.ring.latest_change() < REST.wakes_over * self._quiet_change:
             return replace(quiet, time=end)
-        seen = self._evidence(end)
-        if seen and seen.movement < rests_below:
+        if (seen := self._evidence(end)) is None:
+            return None
+        believed = self._restlessness.believed(end, seen.movement, clear)
+        rests = clear and seen.movement < REST.quiet_below * threshold
+        seen = replace(seen, movement=believed, threshold=self._restlessness.threshold)
+        if rests:
             self._quiet, self._quiet_change = seen, self.ring.latest_change()
         return seen
 

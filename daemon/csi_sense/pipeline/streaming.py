@@ -22,7 +22,7 @@ from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.room import Room
 from csi_sense.pipeline.settings import UNNAMED, LinkChoice, Sensing
 from csi_sense.pipeline.threads import one_thread
-from csi_sense.pipeline.tuning import COVERAGE, REST
+from csi_sense.pipeline.tuning import COVERAGE
 
 DEFAULT_SENSING = Sensing()
 
@@ -90,9 +90,8 @@ class Pipeline:
         return self._observers[self._room.lead]
 
     @property
-    def _rests_below(self) -> float:
-        is_clear = self._last is not None and self._last.presence is False
-        return REST.quiet_below * self.sensing.threshold if is_clear else 0
+    def _is_clear(self) -> bool:
+        return self._last is not None and self._last.presence is False
 
     def checkup(self) -> PipelineHealth:
         link = self.link
@@ -119,9 +118,8 @@ class Pipeline:
             if hop.is_break:
                 yield from self._decide(self._aligner.stop(place))
             else:
-                yield from self._decide(
-                    self._aligner.add(place, hop.end, observer.measure(self._rests_below))
-                )
+                seen = observer.measure(self._is_clear, self.sensing.threshold)
+                yield from self._decide(self._aligner.add(place, hop.end, seen))
         if hop.is_break and not self._aligner.running:
             self._credit_s = 0
             yield self._without_evidence(hop.end)

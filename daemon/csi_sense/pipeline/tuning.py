@@ -74,6 +74,9 @@ class MovementTuning:
     correlated_band_hz: tuple[float, float] = (2.0, 12.0)
     correlated_excess: float = 2.45
     """Over the noise, for one smooth coefficient. Chance gives less the more there are."""
+    violent_power: float = 7e-4
+    violent_excess: float = 0.8
+    """Of all change over its white part. Real noise as strong as that has reached half of it."""
     noise_memory_s: float = 60.0
     noise_over_usual: float = 3.0
     """White change beyond this is a body too fast for the packets."""
@@ -97,9 +100,20 @@ class MotionTuning:
     goes_on_from: float = 0.45
     """A share of the threshold, while a movement is unbroken."""
     unbroken_s: float = 3.0
-    over_restless: float = 2.0
-    """The threshold in a room that was restless while calibrated empty, over its median movement."""
+    over_restless: float = 4.0
+    """The threshold in a room that was restless while empty, over its median movement."""
     highest_threshold: float = 2.0
+
+
+@dataclass(frozen=True)
+class RestlessnessTuning:
+    judged_every_windows: int = 120
+    """So many that a faint walker, before being noticed, is never most of them."""
+    memory_windows: int = 2400
+    least_blip: float = 0.4
+    blip_over: float = 3.0
+    """A window with so much more movement than both its neighbours is the radio: a body takes longer."""
+    blip_memory_s: float = 6 * 3600.0
 
 
 @dataclass(frozen=True)
@@ -229,6 +243,7 @@ COVERAGE = CoverageTuning()
 DENOISE = DenoiseTuning()
 MOVEMENT = MovementTuning()
 MOTION = MotionTuning()
+RESTLESSNESS = RestlessnessTuning()
 REST = RestTuning()
 FUSION = FusionTuning()
 PRESENCE = PresenceTuning()
