@@ -62,7 +62,7 @@ check-wheel: $(VENV)/.dev ## Install from a wheel and from git, outside the chec
 	$(SLOW) tests/cli/test_installed.py
 
 check-slow: $(VENV)/.dev ## Run the tests that have to wait longest
-	$(SLOW) tests/pi tests/service tests/calibration tests/cli/test_commands.py
+	$(SLOW) tests/pi tests/service tests/history tests/calibration tests/cli/test_commands.py
 
 models: $(VENV)/.dev ## Rebuild the shipped models from PUBLIC=folder (an hour)
 	for name in zprcn mba; do \

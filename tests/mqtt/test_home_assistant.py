@@ -2,10 +2,15 @@
 
 import json
 import time
+from datetime import datetime
 from types import SimpleNamespace
 
 from csi_sense.mqtt import controls
+from csi_sense.mqtt.explanations import Explanations
+from csi_sense.pipeline import Decision
+from csi_sense.pipeline.reasons import Reason
 from support.daemons import TOPICS, clip
+from support.history import history, visit_once
 from support.processes import wait_for
 
 
@@ -24,7 +29,7 @@ def test_every_entity_has_a_state_and_discovery_is_repeated_after_a_birth(start_
     daemon, heard = start_daemon(broker), broker.watch()
     topic, message = discovery(heard)
     for key, entity in message["components"].items():
-        if "state_topic" in entity:
+        if "state_topic" in entity and key != "last_movement":
             state = heard.wait(entity["state_topic"])
             assert "value_json" not in entity.get("value_template", "") or key in json.loads(state)
         needs = [each["topic"] for each in entity["availability"]]
@@ -37,6 +42,30 @@ def test_every_entity_has_a_state_and_discovery_is_repeated_after_a_birth(start_
     links = [json.loads(text)["link"] for text in heard.payloads(f"{TOPICS}/diagnostics")]
     assert links[-1]
     assert links.count(links[-1]) == 1, "the packet rate changes all the time, and must not be sent each time"
+
+
+def test_a_trigger_is_explained_and_a_button_marks_it(start_daemon, broker):
+    daemon, heard = start_daemon(broker), broker.watch()
+    heard.wait(f"{TOPICS}/reason", "no packets")
+    heard.publish(f"{TOPICS}/set/nobody", "PRESS")
+    assert "no motion" in heard.wait(f"{TOPICS}/marked/nobody")
+    visit_once(daemon)
+    for verdict in ("missed", "nobody"):
+        heard.publish(f"{TOPICS}/set/{verdict}", "PRESS")
+        heard.wait(f"{TOPICS}/marked/{verdict}", lambda text: "Marked" in text)
+    (motion,) = history(daemon, "--kind", "motion")
+    assert motion["mark"] == "nobody"
+    assert "movement" in heard.payloads(f"{TOPICS}/reason")
+    assert datetime.fromisoformat(heard.wait(f"{TOPICS}/last_movement")).timestamp() == int(motion["start"])
+
+
+def test_a_restless_hour_is_a_row_a_minute():
+    explanations, rows = Explanations(), 0
+    for hop in range(4 * 3600):
+        reason = (Reason.BREATHING, Reason.STIRRING)[hop % 2] if hop > 7200 else Reason.MOVEMENT
+        rows += explanations.note(Decision(hop / 4, "", 1, {}, hop <= 7200, True, 0.5, reason))
+    assert rows <= 62
+    assert explanations.states["last_movement"] == "1970-01-01T00:30:00+00:00"
 
 
 def test_a_rename_keeps_the_device_and_clears_the_old_topics(start_daemon, broker):

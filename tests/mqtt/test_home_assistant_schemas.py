@@ -3,17 +3,34 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
-import yaml
 
 from support.daemons import TOPICS
+from support.history import history
 from support.processes import BIN, wait_for
 
 pytestmark = pytest.mark.slow
 SCRIPTS = Path(__file__).with_name("in_home_assistant")
-MANUAL = Path(__file__).parents[2] / "docs/mqtt.md"
+BLUEPRINTS = Path(__file__).parents[2] / "blueprints"
+MOTION, OCCUPANCY = "binary_sensor.test_motion", "binary_sensor.test_occupancy"
+NEVER = [{"condition": "template", "value_template": "{{ false }}"}]
+
+
+def light(name, **more):
+    inputs = {"motion": MOTION, "occupancy": OCCUPANCY, "light": {"entity_id": f"light.{name}"}, "wait_s": 1}
+    return {"use_blueprint": {"path": "light_follows_the_room.yaml", "input": inputs | more}}
+
+
+HOME = [("a", "not_home"), ("b", "home")]
+AWAY = {"motion": [MOTION], "people": ["person.a", "person.b"], "lasts_s": 1}
+AUTOMATIONS = [
+    light("test"),
+    light("daytime", only_if=NEVER),
+    {"use_blueprint": {"path": "movement_while_away.yaml", "input": AWAY}},
+]
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +50,16 @@ def test_its_schemas_keep_every_key_and_its_templates_give_the_states(python, st
 
     start_daemon(broker)
     heard = broker.watch()
-    for leaf in ("availability", "activity", "motion", "presence", "signal", "controls", "diagnostics"):
+    for leaf in (
+        "availability",
+        "reason",
+        "activity",
+        "motion",
+        "presence",
+        "signal",
+        "controls",
+        "diagnostics",
+    ):
         heard.wait(f"{TOPICS}/{leaf}")
     topics = dict(heard.latest)
     (message,) = (json.loads(text) for topic, text in topics.items() if topic.startswith("homeassistant/"))
@@ -56,8 +82,7 @@ def test_its_schemas_keep_every_key_and_its_templates_give_the_states(python, st
 
 def test_a_running_core_follows_the_room_and_its_controls_work(python, start_daemon, broker, capfd):
     daemon = start_daemon(broker)
-    example = MANUAL.read_text().split("```yaml")[1].split("```")[0].replace("hall", "test")
-    command = [python, SCRIPTS / "core.py", json.dumps([broker.port, yaml.safe_load(example)])]
+    command = [python, SCRIPTS / "core.py", json.dumps([broker.port, str(BLUEPRINTS), AUTOMATIONS])]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as core:
 
         def states(*calls):
@@ -71,6 +96,7 @@ def test_a_running_core_follows_the_room_and_its_controls_work(python, start_dae
             states([entity.partition(".")[0], service, {"entity_id": entity, **data}])
 
         shows("binary_sensor.test_occupancy", "unavailable")
+        states(*(["test", "set", {"entity_id": f"person.{name}", "state": place}] for name, place in HOME))
         daemon.act("empty", speed=10)
         shows("binary_sensor.test_motion", "off")
         assert "light.test" not in states()
@@ -79,6 +105,18 @@ def test_a_running_core_follows_the_room_and_its_controls_work(python, start_dae
         shows("binary_sensor.test_motion", "on")
         shows("binary_sensor.test_occupancy", "on")
         shows("sensor.test_activity", "walking")
+        shows("sensor.test_reason", "movement")
+        assert states()["sensor.test_last_movement"].startswith("2027-01-15T")
+        call("press", "button.test_that_was_nobody")
+        wait_for(lambda: history(daemon, "--kind", "nobody"), "the mark")
+        time.sleep(2)
+        assert not states().keys() & {"test.told", "light.daytime"}
+
+        states(["test", "set", {"entity_id": "person.b", "state": "work"}])
+        daemon.act("empty", speed=20)
+        shows("light.test", "off")
+        daemon.act("walking", speed=10)
+        shows("test.told", "Something moves while you are away: test Motion.")
 
         call("set_value", "number.test_sensitivity", value=0.6)
         daemon.wait(lambda status: status["sensing"]["sensitivity"] == 0.6)
@@ -94,4 +132,6 @@ def test_a_running_core_follows_the_room_and_its_controls_work(python, start_dae
         for entity in ("sensor.test_activity", "binary_sensor.test_motion", "binary_sensor.test_occupancy"):
             shows(entity, "unavailable")
         shows("binary_sensor.test_signal", "off")
+        time.sleep(2)
+        assert states()["light.test"] == "on", "a sensor that cannot see must not turn the light off"
     assert not capfd.readouterr().err, "Home Assistant complained"

@@ -19,10 +19,9 @@ from csi_sense.history.marking import erase_everything, mark
 from csi_sense.history.review import Reviewed, ask_recent, by_the_week
 from csi_sense.history.times import parse_moment
 from csi_sense.ipc.client import Client
-from csi_sense.ipc.history import SENSED, Kind, Verdict
+from csi_sense.ipc.history import SENSED, VERDICTS, Kind
 from csi_sense.terminal import ConfigOption, JsonOption, RoomOption, StateDirOption, only_one_of, say
 
-VERDICTS: dict[str, Verdict | None] = {"nobody": "nobody", "missed": "missed", "unmark": None}
 WHEN = "last, 03:12, 09:00..17:30, or 10m for the last ten minutes"
 
 
@@ -60,8 +59,8 @@ def command(
         erase_everything(settings.state_dir, client)
         say("The history and its clips are erased.")
     elif action in marks:
-        say(mark(archive, client, VERDICTS[action], marks[action] or ""))
-        if VERDICTS[action]:
+        say(mark(archive, client, VERDICTS.get(action), marks[action] or ""))
+        if action in VERDICTS:
             say("`csi-sense tune` proposes settings from the marks.")
     else:
         with explained("--since"):

@@ -1,7 +1,6 @@
 """History, as the page draws it and acts on it."""
 
 from collections.abc import Callable
-from typing import get_args
 
 from msgspec import Struct
 
@@ -15,7 +14,7 @@ from csi_sense.history.entries import DAY_S
 from csi_sense.history.review import explained
 from csi_sense.history.tuning import proposal_for
 from csi_sense.ipc.client import Adjust
-from csi_sense.ipc.history import Episode, Kind, Recent, Verdict
+from csi_sense.ipc.history import VERDICTS, Episode, Kind, Recent
 
 LONGEST_VIEW_DAYS = 8
 
@@ -83,7 +82,7 @@ def evidence(room: RoomFeed, fields: Fields) -> Evidence:
 
 
 def _mark(room: RoomFeed, fields: Fields) -> object:
-    if (verdict := fields.get("verdict")) not in (*get_args(Verdict), None):
+    if (verdict := fields.get("verdict")) not in (*VERDICTS, None):
         raise CsiSenseError("a mark says nobody or missed")
     return room.client.mark(verdict, number(fields, "start"), number(fields, "end"))
 

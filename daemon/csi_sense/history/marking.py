@@ -8,12 +8,11 @@ from csi_sense.history.archive import Archive, erase
 from csi_sense.history.entries import DAY_S
 from csi_sense.history.times import clock_time, duration, parse_stretch
 from csi_sense.ipc.client import Client
-from csi_sense.ipc.history import Kind, Verdict
+from csi_sense.ipc.history import JUST_NOW_S, Kind, Verdict
 from csi_sense.storage import locked
 
 LAST = "last"
 LAST_WITHIN_DAYS = 7
-MISSED_JUST_NOW_S = 60.0
 
 
 def mark(archive: Archive, client: Client, verdict: Verdict | None, when: str) -> str:
@@ -23,7 +22,7 @@ def mark(archive: Archive, client: Client, verdict: Verdict | None, when: str) -
     if when.strip().lower() != LAST:
         start, end = parse_stretch(when, recent.now)
     elif verdict == "missed":
-        start, end = recent.now - MISSED_JUST_NOW_S, recent.now
+        start, end = recent.now - JUST_NOW_S, recent.now
     else:
         kinds = [Kind.MOTION] if verdict else [Kind.NOBODY, Kind.MISSED]
         found = archive.episodes(recent.now - LAST_WITHIN_DAYS * DAY_S, math.inf, room, kinds, unsaved)

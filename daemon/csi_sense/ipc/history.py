@@ -1,7 +1,7 @@
 """What history is made of, and what a client can ask of the daemon that writes it."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -23,6 +23,8 @@ SENSED = (Kind.MOTION, Kind.PRESENCE, Kind.ACTIVITY, Kind.SIGNAL)
 MARKS = (Kind.NOBODY, Kind.MISSED)
 Key = tuple[float, str, str]
 Verdict = Literal["nobody", "missed"]
+VERDICTS: dict[str, Verdict] = {verdict: verdict for verdict in get_args(Verdict)}
+JUST_NOW_S = 60.0
 
 
 class Episode(Struct, array_like=True, omit_defaults=True, tag="episode", gc=False):
@@ -75,15 +77,17 @@ class Mark(Request, frozen=True):
     end: float
 
 
-class MarkLastTrigger(Request, frozen=True):
-    """Nobody made the latest motion."""
+class MarkLatest(Request, frozen=True):
+    """Nobody made the latest motion, or somebody was missed just now. The answer says what was marked."""
+
+    verdict: Verdict
 
 
 class Erase(Request, frozen=True):
     """The history of every room."""
 
 
-HistoryRequest = AskRecent | Mark | MarkLastTrigger
+HistoryRequest = AskRecent | Mark | MarkLatest
 
 
 class HistoryClient(Line):

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from csi_sense.mqtt.controls import choices
+from csi_sense.mqtt.explanations import LAST_MOVEMENT, REASON
 from csi_sense.mqtt.topics import OFFLINE, ONLINE, base_topic
+from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.settings import SENSING_RANGES
 
 CALIBRATION_STATES = ["none", "unchecked", "fits", "aged", "other_link"]
@@ -14,7 +16,7 @@ CALIBRATION_STATES = ["none", "unchecked", "fits", "aged", "other_link"]
 
 def discovery_message(name: str, device_id: str, version: str, labels: Sequence[str]) -> dict[str, Any]:
     base = base_topic(name)
-    components = {**_sensors(base, labels), **_diagnostics(base), **_controls(base, labels)}
+    components = {**_sensors(base, labels), **_review(base), **_diagnostics(base), **_controls(base, labels)}
     # Only the sensors need CSI as well as a live daemon.
     alive = {"availability": [{"topic": f"{base}/availability"}]}
     return {
@@ -48,6 +50,30 @@ def _sensors(base: str, labels: Sequence[str]) -> dict[str, dict[str, Any]]:
         },
         "motion": sensor("binary_sensor", "Motion", "motion", "motion"),
         "occupancy": sensor("binary_sensor", "Occupancy", "occupancy", "presence"),
+    }
+
+
+def _review(base: str) -> dict[str, dict[str, Any]]:
+    def sensor(leaf: str, name: str, device_class: str) -> dict[str, Any]:
+        topic = f"{base}/{leaf}"
+        return {"platform": "sensor", "name": name, "device_class": device_class, "state_topic": topic}
+
+    def button(verdict: str, name: str, icon: str) -> dict[str, Any]:
+        topics = {
+            "command_topic": f"{base}/set/{verdict}",
+            "json_attributes_topic": f"{base}/marked/{verdict}",
+        }
+        return {"platform": "button", "name": name, "icon": icon, "entity_category": "config", **topics}
+
+    return {
+        REASON: {
+            **sensor(REASON, "Reason", "enum"),
+            "options": list(Reason),
+            "icon": "mdi:help-circle-outline",
+        },
+        LAST_MOVEMENT: sensor(LAST_MOVEMENT, "Last movement", "timestamp"),
+        "nobody": button("nobody", "That was nobody", "mdi:account-off-outline"),
+        "missed": button("missed", "You missed me", "mdi:account-alert-outline"),
     }
 
 

@@ -12,11 +12,14 @@ from typing import Any, Protocol
 import msgspec
 
 from csi_sense.config.keys import Mqtt
+from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.client import RoomRequest
+from csi_sense.ipc.history import VERDICTS, MarkLatest, Verdict
 from csi_sense.ipc.status import Status
 from csi_sense.mqtt.connection import Connection
 from csi_sense.mqtt.controls import LONGEST_STATE, Controls
 from csi_sense.mqtt.discovery import discovery_message
+from csi_sense.mqtt.explanations import LAST_MOVEMENT, REASON, Explanations
 from csi_sense.mqtt.topics import OFFLINE, ONLINE, base_topic, sensed
 from csi_sense.pipeline.decisions import UNKNOWN, Decision
 
@@ -51,6 +54,7 @@ class Publisher:
         self.connection = Connection(settings, device_id, wake, subscriptions)
         self._retained: dict[str, str] = {}
         self._sensed = sensed(False, None)
+        self._explanations = Explanations()
         self._announced: list[str] | None = None
         self._diagnostics: dict[str, Any] = {}
         self._numbers: dict[str, Any] = {}
@@ -61,7 +65,7 @@ class Publisher:
 
     @property
     def retained_topics(self) -> list[str]:
-        leaves = [*self._sensed, "availability"]
+        leaves = [*self._sensed, REASON, LAST_MOVEMENT, "availability"]
         if not self._discovery_topic:
             return [f"{self._base}/{leaf}" for leaf in leaves]
         return [
@@ -70,6 +74,9 @@ class Publisher:
         ]
 
     def report(self, signal: bool, decision: Decision | None) -> None:
+        # First, so that an automation which motion starts finds the reason for it.
+        if decision and self._explanations.note(decision):
+            self._retain_explanations()
         if (states := sensed(signal, decision)) != self._sensed:
             self._sensed = states
             self._retain_sensed()
@@ -99,16 +106,28 @@ class Publisher:
         self.connection.close()
 
     def _obey(self, topic: str, text: str) -> None:
-        if topic != self._birth_topic:
-            self._controls.obey(topic.rpartition("/")[2], text, self._room.status())
+        key = topic.rpartition("/")[2]
+        if key in VERDICTS:
+            if text == "PRESS":
+                self._mark(VERDICTS[key])
+        elif topic != self._birth_topic:
+            self._controls.obey(key, text, self._room.status())
         elif text == ONLINE:
             # Home Assistant has restarted, and every device it knows is about to answer.
             self._repeat_due = min(self._repeat_due, time.monotonic() + random.uniform(0.2, CATCH_UP_S))
+
+    def _mark(self, verdict: Verdict) -> None:
+        try:
+            outcome = self._room.answer(MarkLatest(verdict))
+        except CsiSenseError as error:
+            outcome = f"Refused: {error}"
+        self.connection.publish(f"{self._base}/marked/{verdict}", json.dumps({"outcome": outcome}))
 
     def _say_everything(self) -> None:
         self._retained.clear()
         self._announced, self._repeat_due, self._health_due = None, float("inf"), 0.0
         self._refresh()
+        self._retain_explanations()
         self._retain_sensed()
         self._retain(f"{self._base}/availability", ONLINE)
 
@@ -153,6 +172,10 @@ class Publisher:
     def _send_state(self, decision: Decision | None) -> None:
         if decision:
             self.connection.publish(f"{self._base}/state", json.dumps(decision.as_dict()))
+
+    def _retain_explanations(self) -> None:
+        for leaf, payload in self._explanations.states.items():
+            self._retain(f"{self._base}/{leaf}", payload)
 
     def _retain_sensed(self) -> None:
         for leaf, payload in self._sensed.items():

@@ -16,7 +16,8 @@ from csi_sense.history.clipper import Clipper, Footage
 from csi_sense.history.diary import Diary
 from csi_sense.history.entries import DAY_S, STALLED, settings_change
 from csi_sense.history.keeper import Keeper, RoomAtStart
-from csi_sense.ipc.history import AskRecent, Episode, HistoryRequest, Kind, Mark, Recent
+from csi_sense.history.times import clock_time, duration
+from csi_sense.ipc.history import JUST_NOW_S, AskRecent, Episode, HistoryRequest, Kind, Mark, Recent, Verdict
 from csi_sense.pipeline import Decision, Pipeline, Sensing
 
 log = logging.getLogger(__name__)
@@ -183,10 +184,18 @@ class RoomChronicle:
     def answer(self, request: HistoryRequest) -> object:
         if isinstance(request, AskRecent):
             return Recent(self.now(), self.diary.ended_lately(), self.diary.ongoing())
-        if not isinstance(request, Mark):
+        return self._mark(request) if isinstance(request, Mark) else self._mark_latest(request.verdict)
+
+    def _mark_latest(self, verdict: Verdict) -> str:
+        start, end = self.now() - JUST_NOW_S, self.now()
+        if verdict == "nobody":
             if not (trigger := self.diary.last_trigger):
                 raise CsiSenseError("there has been no motion since the daemon started")
-            request = Mark("nobody", trigger.start, trigger.end)
+            start, end = trigger.start, trigger.end
+        self._mark(Mark(verdict, start, end))
+        return f"Marked the {duration(end - start)} from {clock_time(start)}."
+
+    def _mark(self, request: Mark) -> int:
         if not 0 <= request.end - request.start <= LONGEST_MARK_DAYS * DAY_S or request.start < 0:
             raise CsiSenseError(f"a mark runs forwards, for {LONGEST_MARK_DAYS} days at most")
         if request.end > self.now() + OWN_CLOCK_S:

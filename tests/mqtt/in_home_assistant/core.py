@@ -1,11 +1,12 @@
 """Run by Home Assistant's Python: its core and MQTT integration.
 
-The argument is the broker's port and an automation, which has a stand-in light to turn on.
+The argument is the broker's port, the folder of blueprints, and automations, which have stand-in lights.
 Each line in is a list of service calls to make, and each line out is the state of every entity.
 """
 
 import asyncio
 import json
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -16,7 +17,8 @@ from homeassistant.core import HomeAssistant
 from homeassistant.setup import async_setup_component
 
 
-async def serve(folder, port, automation):
+async def serve(folder, port, blueprints, automations):
+    shutil.copytree(blueprints, Path(folder, "blueprints/automation"))
     hass = HomeAssistant(folder)
     hass.config.skip_pip = True
     loader.async_setup(hass)
@@ -24,8 +26,18 @@ async def serve(folder, port, automation):
     await bootstrap.async_load_base_functionality(hass)
     hass.config.components.update(["http", "file_upload"])  # Taken as loaded: no web server is wanted.
     await async_setup_component(hass, "mqtt", {})
-    await async_setup_component(hass, "automation", {"automation": [automation]})
-    hass.services.async_register("light", "turn_on", lambda _: hass.states.set("light.test", "on"))
+    await async_setup_component(hass, "automation", {"automation": automations})
+    for domain, service, act in [
+        ("light", "turn_on", lambda call: hass.states.set(call.data["entity_id"][0], "on")),
+        ("light", "turn_off", lambda call: hass.states.set(call.data["entity_id"][0], "off")),
+        (
+            "persistent_notification",
+            "create",
+            lambda call: hass.states.set("test.told", call.data["message"]),
+        ),
+        ("test", "set", lambda call: hass.states.set(call.data["entity_id"], call.data["state"])),
+    ]:
+        hass.services.async_register(domain, service, act)
     await hass.async_start()
     flow = await hass.config_entries.flow.async_init("mqtt", context={"source": "user"})
     plain = {"set_client_cert": False, "set_ca_cert": "off", "transport": "tcp"}

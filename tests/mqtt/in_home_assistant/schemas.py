@@ -30,7 +30,7 @@ async def check(message, topics):
             dict(sent)
         )
         lost += lost_keys(sent, kept, key)
-        if "state_topic" in kept:
+        if kept.get("state_topic") in topics:
             payload, template = topics[kept["state_topic"]], kept.get("value_template")
             states[key] = template.async_render_with_possible_json_value(payload) if template else payload
     return {"version": __version__, "lost": lost, "states": states}
