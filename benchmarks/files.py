@@ -77,8 +77,16 @@ def amplitudes(scratch: Path) -> Iterator[Row]:
         )
 
 
+def _to_one_array(path: Path, packets: int, tones: int) -> int:
+    csi, done = np.empty((6 * packets, tones), np.complex64), 0
+    for frames in read_capture(path):
+        csi[done : done + len(frames)] = frames.measured()
+        done += len(frames)
+    return done // 6
+
+
 def card_logs(scratch: Path) -> Iterator[Row]:
-    """To complex values, which csiread is told the shape of."""
+    """Both readers fill one array of complex values, which is made beforehand from the log's shape."""
     path, narrow, full = scratch / "log", cards.random_csi(30, 3, 2, 100), cards.random_csi(56, 3, 2, 100)
     logs = {
         "Intel 5300": (cards.intel(narrow), partial(csiread.Intel, str(path), 3, 2)),
@@ -92,7 +100,7 @@ def card_logs(scratch: Path) -> Iterator[Row]:
         path.write_bytes(content * 200)
         yield _beside_csiread(
             f"{name} log to complex values, 3 × 2",
-            lambda: len(np.concatenate([frames.measured() for frames in read_capture(path)])) // 6,
+            partial(_to_one_array, path, 200 * 100, 30 if "Intel" in name else 56),
             lambda peer=peer: _read_by(peer(if_report=False)).count,
             least=1 / 1.2,
         )

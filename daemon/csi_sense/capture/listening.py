@@ -69,27 +69,23 @@ class Listener:
         left_s = hop_end + BATCH_S + GRACE_S - now
         pause_s = min((port.longest_pause_s for port in ports), default=BATCH_S)
         if self._piling_up:
-            self._fill()
+            self._fill(ports, 0)
             pause_s /= 4
         elif len(awaited) == len(self.receivers):
             left_s = pause_s = timeout_s
         due = time.monotonic() + left_s
         while left_s > 0 and not self._is_full():
-            if self._await(awaited, min(left_s, pause_s)):
+            if self._fill(awaited, min(left_s, pause_s)):
                 return
-            self._fill()
-            if not all(each.port for each in awaited.values()):
+            if not all(each.port for each in ports.values()):
                 return
+            self._fill(ports, 0)
             left_s = due - time.monotonic()
 
-    def _await(self, awaited: Mapping[Port, Receiver], timeout_s: float) -> bool:
+    def _fill(self, ports: Mapping[Port, Receiver], timeout_s: float) -> bool:
         """Whether any of them brought news in that time."""
-        ready = select.select(list(awaited), [], [], timeout_s)[0]
-        return sum(awaited[port].fill(self._slots) for port in ready) > 0
-
-    def _fill(self) -> None:
-        for receiver in self._turns:
-            receiver.fill(self._slots)
+        ready = select.select([port for port, each in ports.items() if each.port], [], [], timeout_s)[0]
+        return sum(ports[port].fill(self._slots) for port in ready) > 0
 
     def _is_full(self) -> bool:
         return any(slots.used == SLOTS for slots in self._slots.values()) or any(

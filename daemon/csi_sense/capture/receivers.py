@@ -57,7 +57,7 @@ class Receiver:
             self._fail(error)
 
     def fill(self, slots: dict[int | None, Slots]) -> bool:
-        """Fetch what has come. Returns whether there may be a frame in it."""
+        """Call it when the port is readable. Returns whether there may be a frame in it."""
         try:
             if isinstance(self.port, SerialPort):
                 self.port.fill()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import select
 import socket
 import termios
 import time
@@ -54,12 +55,24 @@ class SerialPort:
         return b"\n" in self._unread or len(self._unread) > TERMINAL_BUFFER_BYTES
 
     def fill(self) -> None:
+        """Call it when the port is readable. pyserial's own reading takes several times as long."""
         try:
-            while not self.is_full and (data := self._port.read(READ_BYTES)):
-                self._unread += data
-                self._read_at = time.time()
-        except serial.SerialException as error:
-            raise OSError(errno.EIO, "it has gone; is the board unplugged?") from error
+            data = os.read(self.fileno(), READ_BYTES)
+        except BlockingIOError:
+            return  # Another program took it.
+        except OSError:
+            data = b""
+        if not data:
+            raise OSError(errno.EIO, "it has gone; is the board unplugged?")
+        self._unread += data
+        self._read_at = time.time()
+        # A full terminal may have held more back.
+        if (
+            len(data) >= TERMINAL_BUFFER_BYTES - 1
+            and not self.is_full
+            and select.select([self], [], [], 0)[0]
+        ):
+            self.fill()
 
     def take(self) -> list[Frames]:
         """The frames of the lines so far, on this machine's clock."""
