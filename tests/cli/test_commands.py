@@ -128,7 +128,8 @@ def test_the_demo_plays_a_capture_through_its_own_daemon_and_leaves_nothing(walk
 @pytest.mark.slow
 def test_the_demos_simulated_person_comes_and_goes():
     lines = [line.split("s  ", 1)[1].strip() for line in cli("demo").stdout.splitlines() if line]
-    motion = [line.split()[-1] for line in lines if "/motion" in line]
+    motion = [line.split()[-1] for line in lines if "demo/motion" in line]
     assert lines[0] == "simulated: empty"
     assert motion == ["OFF", "ON", "OFF", "ON", "OFF"]
-    assert [line for line in lines if "/activity" in line][-1].endswith("empty")
+    assert [line for line in lines if "demo/activity" in line][-1].endswith("empty")
+    assert [line.split()[-1] for line in lines if "kitchen/motion" in line] == ["OFF", "ON", "OFF"]

@@ -5,20 +5,16 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from importlib import import_module
-from itertools import accumulate
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.live import Live
 
-from csi_sense.capture.files import read_csi
-from csi_sense.capture.frames import Frames, first_seconds
-from csi_sense.capture.playback import paced, sent_as_udp
 from csi_sense.cli.monitor import Screen
-from csi_sense.demo.script import SCRIPT
+from csi_sense.demo.cast import played, radios
+from csi_sense.demo.script import scene_at
 from csi_sense.demo.stage import stage
-from csi_sense.simulation import simulate
 from csi_sense.terminal import needing_extra, say
 
 REDRAW_S = 0.25
@@ -30,18 +26,18 @@ def command(
 ) -> None:
     """Watch a simulated person go, as UDP packets, through the real daemon and an MQTT broker.
 
-    It takes about a minute, and touches no installed config, profile or broker.
+    One room has a Pi and the other an ESP32. It takes about a minute, and touches no installed config,
+    profile or broker.
     """
     with needing_extra("demo"):
         import_module("amqtt")
-    # Made beforehand, so that a bad file fails at once and a slow machine keeps the pace.
-    batches = list(first_seconds(read_csi(file) if file else simulate(SCRIPT), seconds))
+    cast = radios(file, seconds)
     say("Starting a daemon and a broker, on this machine only.")
     screen = Screen()
-    with stage() as running, Live(auto_refresh=False, transient=True) as live:
+    with stage(cast) as running, Live(auto_refresh=False, transient=True) as live:
         start, shown, redraw_due = time.monotonic(), "", 0.0
-        for frames in _played(batches, running.udp_port):
-            scene = f"playing {file.name}" if file else f"simulated: {_scripted(frames, batches[0])}"
+        for elapsed_s in _to_the_end(played(cast, running.udp_ports)):
+            scene = f"playing {file.name}" if file else f"simulated: {scene_at(elapsed_s)}"
             lines = [] if scene == shown else [scene]
             while running.subscriber.inbox:
                 lines.append("  MQTT {} {}".format(*running.subscriber.inbox.popleft()))
@@ -56,15 +52,10 @@ def command(
     say("That was the real daemon. The README says how to put it on a Pi.")
 
 
-def _played(batches: list[Frames], port: int) -> Iterator[Frames]:
-    """The daemon stamps packets as they arrive, so they go in small pieces."""
-    yield from sent_as_udp(paced(batches, step_s=0.01), port)
+def _to_the_end(elapsed: Iterator[float]) -> Iterator[float]:
+    elapsed_s = 0.0
+    for elapsed_s in elapsed:
+        yield elapsed_s
     # The last decision is still on its way through the broker.
     time.sleep(0.5)
-    yield batches[-1][-1:]
-
-
-def _scripted(frames: Frames, first: Frames) -> str:
-    ends = accumulate(seconds for _, seconds in SCRIPT)
-    elapsed_s = frames.time[-1] - first.time[0]
-    return next((step[0] for step, end in zip(SCRIPT, ends, strict=True) if elapsed_s < end), SCRIPT[-1][0])
+    yield elapsed_s

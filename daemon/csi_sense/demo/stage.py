@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +21,6 @@ from csi_sense.ipc.client import Client
 from csi_sense.mqtt.connection import Connection
 from csi_sense.mqtt.topics import base_topic
 
-NAME = "demo"
 SHOWN_TOPICS = ("signal", "activity", "motion", "presence")
 START_S = 60.0
 
@@ -29,7 +28,8 @@ START_S = 60.0
 @dataclass(frozen=True)
 class Stage:
     client: Client
-    udp_port: int
+    udp_ports: dict[str, int]
+    """By room."""
     subscriber: Connection
     """Its inbox fills with what the daemon publishes on the shown topics."""
 
@@ -40,16 +40,23 @@ def free_port(kind: socket.SocketKind = socket.SOCK_STREAM) -> int:
         return int(probe.getsockname()[1])
 
 
+def _publishes(client: Client) -> bool:
+    return client.running() and all(status.mqtt.connected for status in client.statuses())
+
+
 @contextmanager
-def stage() -> Iterator[Stage]:
+def stage(rooms: Collection[str]) -> Iterator[Stage]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="csi-sense-demo-")))
-        udp_port, mqtt_port = free_port(socket.SOCK_DGRAM), free_port()
+        udp_ports, mqtt_port = {room: free_port(socket.SOCK_DGRAM) for room in rooms}, free_port()
         config, log = folder / "config.yaml", stack.enter_context((folder / "log").open("w+"))
-        values = {"name": NAME, "listen": f"127.0.0.1:{udp_port}", "mqtt.broker": f"127.0.0.1:{mqtt_port}"}
-        config.write_text(
-            config_text({**values, "sensing.presence_hold_s": PRESENCE_HOLD_S}), encoding="utf-8"
-        )
+        values = {
+            "receivers": {room: {"listen": f"127.0.0.1:{port}"} for room, port in udp_ports.items()},
+            "rooms": {room: {"links": [room]} for room in rooms},
+            "mqtt.broker": f"127.0.0.1:{mqtt_port}",
+            "sensing.presence_hold_s": PRESENCE_HOLD_S,
+        }
+        config.write_text(config_text(values), encoding="utf-8")
         run = ["csi_sense", "run", "--config", str(config), "--state-dir", str(folder)]
         children = [
             subprocess.Popen([sys.executable, "-P", "-m", *words], stderr=log, preexec_fn=die_with_parent)
@@ -59,15 +66,15 @@ def stage() -> Iterator[Stage]:
             stack.callback(stop_child, child)
 
         settings = load_config(config, folder)
-        topics = [f"{base_topic(NAME)}/{leaf}" for leaf in SHOWN_TOPICS]
+        topics = [f"{base_topic(room)}/{leaf}" for room in rooms for leaf in SHOWN_TOPICS]
         subscriber = stack.enter_context(
             closing(Connection(settings.mqtt, "demo-view", lambda: None, topics))
         )
         subscriber.start()
         client, deadline = Client(settings.sockets), time.monotonic() + START_S
-        while not (subscriber.connected and client.running() and client.status().mqtt.connected):
+        while not (subscriber.connected and _publishes(client)):
             if time.monotonic() > deadline or any(child.poll() is not None for child in children):
                 log.seek(0)
                 raise CsiSenseError(f"the demo did not start: {['no answer', *log.read().splitlines()][-1]}")
             time.sleep(0.1)
-        yield Stage(client, udp_port, subscriber)
+        yield Stage(client, udp_ports, subscriber)
