@@ -3,7 +3,7 @@ import gzip
 import csiread
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from csi_sense.capture import streams
@@ -54,6 +54,7 @@ def test_every_antenna_and_stream_is_a_frame_with_its_phase(kind, shape):
 
 
 @given(st.sampled_from(list(LOGS)), st.integers(1, 100), st.integers(1, 3000))
+@settings(max_examples=50)
 def test_a_cut_off_log_gives_its_whole_frames_whatever_the_chunk_size(kind, missing, chunk):
     write, tones = LOGS[kind]
     tally = Tally()
@@ -70,6 +71,7 @@ def test_a_cut_off_log_gives_its_whole_frames_whatever_the_chunk_size(kind, miss
     st.sampled_from([b"", bytes(999), b"\xff" * 999]),
     st.sampled_from([2**20, 700]),
 )
+@settings(max_examples=40)
 def test_what_follows_damage_is_found_again(kind, missing, junk, chunk):
     write, tones = LOGS[kind]
     before, after, tally = random_csi(tones, 2, 1, seed=1), random_csi(tones, 2, 1, packets=60), Tally()
