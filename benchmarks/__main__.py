@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import commands, examples, files, live, load
+from benchmarks import commands, examples, files, history, live, load
 
 QUICK = (
     load.steady,
@@ -23,7 +23,16 @@ QUICK = (
     examples.busy_machine,
     commands.start,
 )
-LONG = (files.huge, files.flat_memory, live.day, commands.sizes, commands.clients)
+LONG = (
+    files.huge,
+    files.flat_memory,
+    live.day,
+    commands.sizes,
+    commands.clients,
+    history.year,
+    history.wear,
+    history.overhead,
+)
 BY_NAME = {each.__name__: each for each in (*QUICK, *LONG)}
 
 

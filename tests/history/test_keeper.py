@@ -125,6 +125,13 @@ def test_what_was_sensed_before_the_clock_was_set_moves_with_it(tmp_path, monkey
     assert Archive(tmp_path).trace(0, 1e12, "hall")[0].start == pytest.approx(episode.start, abs=70)
 
 
+def test_after_a_power_cut_the_gap_starts_where_the_last_run_ended(tmp_path):
+    keeper_at(tmp_path, NOW).write(minutes(NOW, 50), NOW + 3000)
+    keeper_at(tmp_path, NOW + 600).redate(7200, NOW + 7830)
+    (gap,) = Archive(tmp_path).episodes(0, 1e12, kinds=[Kind.SIGNAL])
+    assert (gap.start, gap.end) == (NOW + 3000, NOW + 7800)
+
+
 def test_settings_that_changed_between_runs_are_noted_once(tmp_path):
     for run in range(3):
         keeper_at(tmp_path, NOW + run)

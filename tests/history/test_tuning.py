@@ -105,6 +105,7 @@ def proposal(state_dir, sensing=Sensing()):  # noqa: B008 (frozen)
 
 FALSE = said(Kind.NOBODY, 0, 5)
 MISSED = said(Kind.MISSED, 0.1, 0.9)
+OUTAGE = Episode(NOW + 120, "hall", Kind.SIGNAL, NOW + 300, "no packets")
 VISIT = Episode(NOW, "hall", Kind.PRESENCE, NOW + 120, "movement")
 
 
@@ -124,6 +125,7 @@ VISIT = Episode(NOW, "hall", Kind.PRESENCE, NOW + 120, "movement")
         ([MISSED, *trace(0.7, *[0.8] * 9)], {}, "No setting separates 1 of 1 misses"),
         ([VISIT, said(Kind.MISSED, 3, 4)], {"presence_hold_s": 165}, "each visit ends 2 min later"),
         ([VISIT, said(Kind.MISSED, 1, 90)], {}, "No hold up to 30 min"),
+        ([VISIT, OUTAGE, said(Kind.MISSED, 3, 4)], {}, "there was no signal then"),
     ],
 )
 def test_what_is_proposed(tmp_path, entries, settings, words):

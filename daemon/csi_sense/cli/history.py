@@ -12,6 +12,7 @@ import msgspec
 import typer
 
 from csi_sense.config.keys import choose_room, load_config
+from csi_sense.config.receivers import find_name
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.history.archive import Archive
 from csi_sense.history.listing import as_line, write_csv
@@ -57,7 +58,9 @@ def command(
         only_one_of({"erase": True, "room": room, "since": since != "24h", "until": until, "kind": kind})
         _confirm_erasing(yes)
         erase_everything(settings.state_dir, client)
-        say("The history and its clips are erased.")
+        say(
+            "The history and its clips are erased. Any backup, and any copy that `restore` kept, still has its own."
+        )
     elif action in marks:
         say(mark(archive, client, VERDICTS.get(action), marks[action] or ""))
         if action in VERDICTS:
@@ -68,7 +71,7 @@ def command(
         with explained("--until"):
             end = parse_moment(until, time.time())[1] if until else math.inf
         rooms = [each.name for each in settings.all_rooms]
-        name = room and choose_room(room, list(dict.fromkeys([*rooms, *archive.rooms()])))
+        name = room and (find_name(room, rooms) or choose_room(room, sorted({*rooms, *archive.rooms()})))
         kinds = kind or (tuple(Kind) if changes else SENSED)
         episodes = by_the_week(archive, start, end, name, kinds, ask_recent(Client(settings.sockets)))
         if not _printed(episodes, action, max(map(len, rooms))):

@@ -31,7 +31,6 @@ class Past(Struct):
     spans: list[Span]
     trace: list[tuple[int, int, float | None, int]]
     """Each minute's start, seconds, movement and packet rate."""
-    clips: list[float]
     keep_days: float
 
 
@@ -55,11 +54,10 @@ def _view(fields: Fields) -> tuple[float, float]:
 def past(room: RoomFeed, fields: Fields, recent: Recent) -> Past:
     (start, end), archive = _view(fields), room.archive
     episodes = archive.episodes(start, end, room.name, recent=[*recent.ended, *recent.ongoing])
-    trace = archive.trace(start, end, room.name)
+    trace = archive.trace(start, end, room.name) if end - start < 2 * DAY_S else []  # A week draws none.
     return Past(
         [span_of(each) for each in episodes if each.kind is not Kind.SETTINGS or each.earlier],
         [(each.start, each.covered_s, each.movement, each.packet_rate) for each in trace],
-        [clip.start for clip in archive.clips.between(start, end, room.name)],
         room.config.history.keep_days,
     )
 

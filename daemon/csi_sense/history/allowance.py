@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from csi_sense.history.clips import Merit
 from csi_sense.history.entries import DAY_S
 
-BYTES_A_DAY = 18e6
+BYTES_A_DAY = 16e6
 SHARES = {Merit.FIRST: 0.45, Merit.WEAK: 0.3, Merit.WALK: 0.15, Merit.NEAR_MISS: 0.1}
 SAVED_UP_DAYS = 0.25
+MOST_SPARE_BYTES = 2e6
 
 
 class Allowance:
@@ -18,7 +19,7 @@ class Allowance:
 
     def __init__(self) -> None:
         self._own = {merit: share * BYTES_A_DAY * SAVED_UP_DAYS for merit, share in SHARES.items()}
-        self._spare = BYTES_A_DAY * SAVED_UP_DAYS
+        self._spare = MOST_SPARE_BYTES
         self._time: float | None = None
 
     def affords(self, merits: Sequence[Merit], time: float) -> bool:
@@ -41,4 +42,4 @@ class Allowance:
         for merit, share in SHARES.items():
             earned = self._own[merit] + share * BYTES_A_DAY * days
             self._own[merit] = min(earned, share * BYTES_A_DAY * SAVED_UP_DAYS)
-            self._spare = min(self._spare + earned - self._own[merit], BYTES_A_DAY * SAVED_UP_DAYS)
+            self._spare = min(self._spare + earned - self._own[merit], MOST_SPARE_BYTES)

@@ -65,6 +65,8 @@ class Cases:
     """Unmarked triggers that were too slight or short to be sure of."""
     holds_s: list[float] = field(default_factory=list)
     """For each time that a person who kept still was dropped, the hold that would have lasted."""
+    blind: int = 0
+    """Misses while there was no signal."""
     clear_minutes: list[float] = field(default_factory=list)
     """The most movement in each minute that raised nothing."""
 
@@ -72,7 +74,7 @@ class Cases:
 def gather(
     archive: Archive, room: str, since: float, recent: Sequence[Episode], replayer: Replayer, sensing: Sensing
 ) -> Cases:
-    kinds = [Kind.MOTION, Kind.PRESENCE, Kind.NOBODY, Kind.MISSED]
+    kinds = [Kind.MOTION, Kind.PRESENCE, Kind.SIGNAL, Kind.NOBODY, Kind.MISSED]
     past: dict[Kind, list[Episode]] = {kind: [] for kind in kinds}
     for episode in archive.episodes(since, math.inf, room, kinds, recent):
         past[episode.kind].append(episode)
@@ -107,6 +109,9 @@ def gather(
         (cases.false if is_false else cases.walks).append(case)
 
     for mark in past[Kind.MISSED]:
+        if _blind_s(past[Kind.SIGNAL], mark) > 0.5 * (mark.end - mark.start):
+            cases.blind += 1
+            continue
         if dropped := _dropped(past[Kind.PRESENCE], mark):
             cleared, for_s = dropped
             cases.holds_s.append(then("presence_hold_s", cleared) + for_s)
@@ -133,9 +138,13 @@ def _dropped(visits: Sequence[Episode], mark: Episode) -> tuple[float, float] | 
     gaps = [
         (visit.end, min(following, mark.end) - visit.end)
         for visit, following in zip(visits, [*(each.start for each in visits[1:]), math.inf], strict=False)
-        if mark.start - DROPPED_WITHIN_S <= visit.end < mark.end and following > mark.start
+        if mark.start - DROPPED_WITHIN_S <= visit.end < mark.end - 1 and following > mark.start
     ]
     return max(gaps, key=lambda gap: gap[1], default=None)
+
+
+def _blind_s(outages: Sequence[Episode], mark: Episode) -> float:
+    return sum(max(min(each.end, mark.end) - max(each.start, mark.start), 0) for each in outages)
 
 
 def _raised_nearby(motions: Sequence[Episode], mark: Episode) -> bool:

@@ -1,4 +1,4 @@
-"""The last minutes, a JSON line an entry. Appending outlives a kill, and needs no sync.
+"""The last half hour, a JSON line an entry. Appending outlives a kill, and needs no sync.
 
 Committing them to SQLite as often would wear an SD card with several pages each time.
 """

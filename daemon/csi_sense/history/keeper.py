@@ -2,6 +2,7 @@
 
 import logging
 import math
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -35,11 +36,13 @@ from csi_sense.storage import make_folder
 
 log = logging.getLogger(__name__)
 
-COMMIT_EVERY_S = 600.0
+COMMIT_EVERY_S = 1800.0
 RETRY_S = 30.0
 TRIM_EVERY_S = HOUR_S
 REDATED_WITHIN_S = HOUR_S
 """A clock that steps this soon after the start was wrong until then."""
+LEFT_FREE_BYTES = 100e6
+"""For the profile, and for the rest of the machine."""
 MOST_HELD = 10_000
 """Entries that wait in memory for a disk that takes no writes."""
 
@@ -107,6 +110,8 @@ class Keeper:
             for place, batches in footage.links.items()
         }
         with self._reporting("clips"):
+            if shutil.disk_usage(self._archive.folder).free < LEFT_FREE_BYTES:
+                raise CsiSenseError("the disk is nearly full, so no clips are kept")
             write_clip(self._archive.clips, clip, links)
             self._early_clips.append(clip)
             self._allowance.spend(footage.merits, clip.start, clip.size())
@@ -134,7 +139,7 @@ class Keeper:
         stored = [entry for entry in early.values() if not isinstance(entry, Gone)]
         self._started += step_s
         self.write([Gone(entry.key) for entry in stored], now)
-        self.write([_moved(entry, step_s) for entry in stored], now)
+        self.write([_moved(entry, step_s, self._started) for entry in stored], now)
         clips, self._early_clips = self._early_clips, []
         for clip in clips:
             with suppress(CsiSenseError, OSError):
@@ -222,19 +227,20 @@ class Keeper:
 
 
 def _since_last_run(database: Database, room: str, at_start: RoomAtStart, now: float) -> Iterator[Episode]:
-    before = database.latest(room, Kind.SETTINGS, now)
+    # After a power cut a Pi's clock resumes from when it was last saved, which is before the daemon stopped.
+    before = database.latest(room, Kind.SETTINGS, now + DAY_S)
     if change := settings_change(room, now, before.settings if before else {}, at_start.settings, "config"):
         yield change
-    if last := database.last_minute(room, now):
-        stopped = min(last.end, now)
-        yield Episode(stopped, room, Kind.SIGNAL, now, NOT_RUNNING)
+    if last := database.last_minute(room, now + DAY_S):
+        stopped = last.end
+        yield Episode(stopped, room, Kind.SIGNAL, max(now, stopped), NOT_RUNNING)
         if at_start.profile.exists() and stopped < (changed := at_start.profile.stat().st_mtime) < now:
             yield Episode(changed, room, Kind.CALIBRATION, changed, CHANGED_ON_DISK)
 
 
-def _moved(entry: Episode | Minute, step_s: int) -> Entry:
+def _moved(entry: Episode | Minute, step_s: int, started: float) -> Entry:
     if isinstance(entry, Minute):
         return replace(entry, start=entry.start + round(step_s / MINUTE_S) * MINUTE_S)
     if entry.reason == NOT_RUNNING:  # It began by the clock of the run before.
-        return replace(entry, end=max(entry.end + step_s, entry.start))
+        return replace(entry, end=max(started, entry.start))
     return replace(entry, start=entry.start + step_s, end=entry.end + step_s)

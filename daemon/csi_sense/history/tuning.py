@@ -43,6 +43,7 @@ def propose(
     tuned = replace(sensing, sensitivity=wanted)
     if tuned != sensing:
         proposal.settings["sensitivity"] = wanted
+    if tuned != sensing or sensitivity is not None:
         price = "; ".join(_price(cases, replayer, sensing, tuned))
         proposal.lines.append(f"Sensitivity {sensing.sensitivity:g} to {wanted:g}: {price}.")
     _propose_hold(proposal, cases.holds_s, sensing.presence_hold_s)
@@ -123,7 +124,9 @@ def _propose_hold(proposal: Proposal, holds_s: Sequence[float], hold_s: float) -
 
 
 def _left_over(cases: Cases, tuned: Sensing) -> list[str]:
-    lines = []
+    lines = [f"No setting helps with {cases.blind} of the misses: there was no signal then."] * bool(
+        cases.blind
+    )
     if false := _over(cases.false, tuned.threshold):
         strongest = max(case.strength for case in cases.false)
         walks = [case for case in cases.walks if case.strength > tuned.threshold]
@@ -152,5 +155,7 @@ def proposal_for(config: Config, client: Client, since: float, sensitivity: floa
     profile = Path(status.profile.path)
     classes = load_classes(profile, model) if profile.exists() and not status.profile.problem else None
     replayer = Replayer(model, classes, alias)
-    cases = gather(Archive(config.state_dir), status.name, since, recent.ended, replayer, sensing)
+    cases = gather(
+        Archive(config.state_dir), status.name, since, [*recent.ended, *recent.ongoing], replayer, sensing
+    )
     return propose(status.name, cases, replayer, sensing, sensitivity)

@@ -5,7 +5,7 @@ import { ask, chosen } from "./shared.js";
 const READ_EVERY_MS = 30000;
 const SENSED = ["motion", "presence", "activity", "signal"];
 
-export const past = { spans: new Map(), trace: [], clips: [], loaded: null, version: 0, problem: "", keepDays: null };
+export const past = { spans: new Map(), trace: [], loaded: null, version: 0, problem: "", keepDays: null };
 let asked = { at: 0 };
 
 export const spansOf = (...kinds) => [...past.spans.values()].filter((span) => kinds.includes(span.kind));
@@ -24,7 +24,7 @@ export function remember(rows) {
 }
 
 export function forget() {
-  Object.assign(past, { spans: new Map(), trace: [], clips: [], loaded: null, version: past.version + 1 });
+  Object.assign(past, { spans: new Map(), trace: [], loaded: null, version: past.version + 1 });
   readAgain();
 }
 
@@ -43,7 +43,7 @@ export async function cover({ start, end }) {
   }
   // The disk is some seconds behind what a daemon said before it died.
   const newer = spansOf(...SENSED).filter((span) => span.end > end - 20);
-  Object.assign(past, { spans: new Map(), trace: answer.trace, clips: answer.clips, keepDays: answer.keep_days });
+  Object.assign(past, { spans: new Map(), trace: answer.trace, keepDays: answer.keep_days });
   remember(answer.spans);
   for (const span of newer) if (!(past.spans.get(span.key)?.end >= span.end)) past.spans.set(span.key, span);
   past.loaded = mine;

@@ -68,7 +68,7 @@ function draw() {
 }
 
 function overlay(row, width) {
-  const [known, bottom] = [knownUntil(), row.top + row.height];
+  const [known, bottom] = [knownUntil() || (shown.pid ? 0 : row.start), row.top + row.height];
   const silent = known && now() - known > GAP_FROM_S && past.loaded?.end > now();
   const paths = [
     ["signal silence", bars(silent ? [{ start: known, end: now() }] : [], row, width, row.top, row.height)],
@@ -99,6 +99,7 @@ function describe(span) {
 
 function show(newLength, end) {
   [length, heldEnd, lengthChosen] = [newLength, end !== null && end < now() - 1 ? end : null, true];
+  readAgain();
   cover(view());
   draw();
 }
