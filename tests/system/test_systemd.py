@@ -128,7 +128,7 @@ def test_install_set_up_sense_calibrate_recover_upgrade_and_uninstall(box, pi, a
         box.sh("chmod -R a+w /run/pi")  # The stand-ins keep their state there.
         assert re.search(r"skipped +channel.*ok +mqtt", user(f"env {STAND_INS} csi-sense doctor"), re.DOTALL)
         user("csi-sense record pacing --seconds 5 && csi-sense inspect --plot recordings/pacing/*.pcap")
-        link = user("csi-sense history >&2 && csi-sense dashboard --new-token")
+        link = user("csi-sense history --nobody 1m >&2 && csi-sense dashboard --new-token")
         assert link.startswith("http://127.0.0.1:8550/#")
         assert '"pacing"' in box.sh(f"python3 - '{link}'", input=VISIT_DASHBOARD)
     with step("the walk test, and a report"):
