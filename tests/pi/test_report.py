@@ -49,7 +49,9 @@ def test_a_report_of_a_broken_sensor_has_everything_and_nothing_private(pi, conf
 
 def test_a_report_needs_neither_daemon_nor_radio_and_spares_other_files(stock_pi, tmp_path):
     (config := tmp_path / "config.yaml").write_text("interface: none0\n")
-    assert "no earlier report" in run("csi-sense", "doctor", "--report", config).stderr
+    zipfile.ZipFile(backup := tmp_path / "backup.zip", "w").close()
+    for precious in (config, backup):
+        assert "no earlier report" in run("csi-sense", "doctor", "--report", precious).stderr
     run("csi-sense", "doctor", "--config", config, "--report", tmp_path / "report.zip")
     assert (
         "Not available: the daemon is not running"

@@ -59,7 +59,10 @@ def test_a_pi_gains_a_second_room_and_loses_its_first(request):
 
 def test_a_walk_that_no_link_notices_changes_nothing(tmp_path, new_board):
     board, config = new_board(), tmp_path / "new.yaml"
-    code, said = attend("room", "add", "den", "--serial", board.device, "--config", config, "--yes", *QUICK)
+    (garbled := new_board()).activity = b"\xf8\x80x\n"
+    ports = ("--serial", board.device, "--serial", garbled.device)
+    code, said = attend("room", "add", "den", *ports, "--config", config, "--yes", *QUICK)
+    assert "baud rate" in said
     assert (code, config.exists()) == (1, False)
     assert "no free link noticed the walk" in said
 

@@ -1,7 +1,6 @@
 """`csi-sense doctor`"""
 
 import json
-import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +12,7 @@ from csi_sense.config.keys import SYSTEM_CONFIG, Config, load_config
 from csi_sense.doctor.capture import Capture
 from csi_sense.doctor.findings import Finding, is_broken, walk
 from csi_sense.doctor.live import live_steps
-from csi_sense.doctor.report import CONTENTS, write_report
+from csi_sense.doctor.report import CONTENTS, is_report, write_report
 from csi_sense.doctor.service import LISTEN_S
 from csi_sense.errors import CsiSenseError
 from csi_sense.radio.host import Host
@@ -37,7 +36,7 @@ def command(
     """Walk from board to broker, and print the first broken step with its fix. It changes nothing."""
     if report and file:
         raise CsiSenseError("--report describes the live sensor, so it takes no capture")
-    if report and report.exists() and not zipfile.is_zipfile(report):
+    if report and report.exists() and not is_report(report):
         raise CsiSenseError(f"{report} exists, and is no earlier report: name another file")
     settings = Config() if file and not config else load_config(config, state_dir)
     settings, host = settings.with_values({"sensing.sender": sender}), Host()

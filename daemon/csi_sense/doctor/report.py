@@ -5,6 +5,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -38,6 +39,13 @@ capture*.pcap  {CAPTURE_S:g} s of CSI from each receiver, which shows whether an
 Passwords, tokens and logins are left out. Hardware addresses, IP addresses and hosts' names are replaced.
 The names of rooms and activities remain. Look it over before you share it.
 """
+
+
+def is_report(path: Path) -> bool:
+    """Backups and profiles are zip files too."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return "report.txt" in archive.namelist()
+    return False
 
 
 def write_report(path: Path, host: Host, config: Config, values: Values, findings: Iterable[Finding]) -> None:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from csi_sense.capture.frames import Frames
 from csi_sense.capture.listening import listen_for
-from csi_sense.capture.sources import CaptureFile, Interface, Source
+from csi_sense.capture.sources import CaptureFile, Interface, Serial, Source
 from csi_sense.capture.tally import Tally
 from csi_sense.config.keys import Config
 from csi_sense.config.rooms import own_radio
@@ -29,14 +29,16 @@ def directly(source: Source) -> Listen:
     assert not isinstance(source, CaptureFile)  # No config names one.
 
     def listen(seconds: float) -> list[Frames]:
-        end = time.time() + seconds
+        end, tally = time.time() + seconds, Tally()
         with explained(f"cannot listen on {source}"):
             try:
-                heard = listen_for(seconds, source, Tally())
+                heard = listen_for(seconds, source, tally)
             except OSError as error:
                 if not isinstance(source, Interface) or error.errno not in (errno.ENETDOWN, errno.ENODEV):
                     raise
                 return []  # A crashed chip takes its interface along: silence, which `radio watch` mends.
+            if isinstance(source, Serial) and tally.skipped and not heard:
+                raise CsiSenseError(tally.why_no_frames())
         # The last batch runs over, which would inflate the rates.
         return [kept for frames in heard if len(kept := frames[frames.time <= end])]
 

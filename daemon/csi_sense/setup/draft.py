@@ -32,6 +32,8 @@ class Draft:
                     "the service is not installed: run `sudo make install` in the checkout first"
                 )
             host.require_admin(f"changing {SYSTEM_CONFIG}")
+        elif not os.access(folder := self.path.resolve().parent, os.W_OK):
+            raise CsiSenseError(f"cannot write in {folder}: check the path, or use sudo")
         self._saved = read_values(self.path) if os.path.lexists(self.path) else {}
         self.values: Values = dict(self._saved)
         with explained(f"{self.path}"):

@@ -1,5 +1,6 @@
 """The walk test: whether a walk in the room is seen, and by what margin."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -33,6 +34,8 @@ def margin(movements: Sequence[float], threshold: float) -> float:
 
 
 def send_walker(room: str, seconds: float, delay_s: float) -> None:
+    if math.isnan(seconds + delay_s):  # It passes every range.
+        raise CsiSenseError("nan is not a number of seconds")
     say(
         f"Go to {room}. In {delay_s:g} s, walk all over it for {seconds:g} s. Anybody else should keep still."
     )
