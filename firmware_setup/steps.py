@@ -98,7 +98,10 @@ def restore(host: Host, interface: str) -> Iterator[str]:
         driver.reload(host, interface)
     if _network_manager_runs(host):
         host.run("nmcli", "general", "reload", "conf")
-        host.run("nmcli", "radio", "wifi", "on")
+        if country.keeps_radio_off(host, interface):
+            yield "Wi-Fi stays off until you set its country in `sudo raspi-config`."
+        else:
+            host.run("nmcli", "radio", "wifi", "on")
         if not host.wait_until(lambda: _network_manager_knows(host, interface), MANAGER_WAIT_S):
             raise CsiSenseError(
                 f"stock firmware is back, but NetworkManager has not seen {interface}: reboot"

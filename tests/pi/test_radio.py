@@ -98,6 +98,9 @@ def test_the_block_that_stands_for_a_missing_country_stays(pi, radio):
     with pytest.raises(CsiSenseError, match="no Wi-Fi country"):
         radio.arm(HOME)
     assert (pi.state["blocked"], pi.changes()) == (True, [])
+    assert "radio wifi on" not in run("csi-sense-firmware", "restore", "--dry-run").stderr
+    pi.write("/boot/firmware/cmdline.txt", "rootwait cfg80211.ieee80211_regdom=GB\n")
+    assert radio.arm(HOME) == HOME
 
 
 def test_stock_firmware_is_left_alone(stock_pi, radio):

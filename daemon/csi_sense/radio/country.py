@@ -5,12 +5,15 @@ import re
 from csi_sense.errors import CsiSenseError
 from csi_sense.radio.host import Host
 
+BOOT_FILE = "/boot/firmware/cmdline.txt"
 MISSING = "no Wi-Fi country is set, so the system keeps the radio off: `sudo csi-sense setup` asks for it"
 
 
 def current(host: Host) -> str | None:
-    found = re.search(r"^country (\w\w):", host.ask("iw", "reg", "get"), re.MULTILINE)
-    return found[1] if found and found[1].isalpha() else None
+    """One that was set since the last boot can go with a driver reload, but stays in the boot file."""
+    running = re.findall(r"^country (\w\w):", host.ask("iw", "reg", "get"), re.MULTILINE)[:1]
+    saved = re.findall(r"ieee80211_regdom=(\w\w)", host.read(BOOT_FILE))
+    return next((code for code in running + saved if code.isalpha()), None)
 
 
 def choose(host: Host, text: str) -> None:
@@ -36,7 +39,11 @@ def is_blocked(host: Host, interface: str) -> bool:
     return any(switch.read_text().strip() == "1" for switch in switches)
 
 
-def require_if_blocked(host: Host, interface: str) -> None:
+def keeps_radio_off(host: Host, interface: str) -> bool:
     """Any other soft block is ours to lift."""
-    if is_blocked(host, interface) and not current(host):
+    return is_blocked(host, interface) and not current(host)
+
+
+def require_if_blocked(host: Host, interface: str) -> None:
+    if keeps_radio_off(host, interface):
         raise CsiSenseError(MISSING)
