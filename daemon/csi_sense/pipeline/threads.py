@@ -18,7 +18,8 @@ def _pools() -> ThreadpoolController:
 @contextmanager
 def one_thread() -> Iterator[None]:
     """The setting is the whole process's, so only one caller at a time changes it and puts it back."""
-    if not _limiting.acquire(blocking=False):
+    already = all(pool.num_threads == 1 for pool in _pools().lib_controllers)
+    if already or not _limiting.acquire(blocking=False):
         yield
         return
     try:
