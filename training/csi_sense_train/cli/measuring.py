@@ -28,6 +28,7 @@ class Study(StrEnum):
     TRANSFER = "transfer"
     UNSCORED = "unscored"
     ABLATION = "ablation"
+    TOGETHER = "together"
 
 
 def evaluate(
@@ -97,7 +98,7 @@ def study(
     from csi_sense.pipeline import load_model
 
     with needing_extra("train"):
-        from csi_sense_train.evaluation import ablation, nights, recorded, simulated
+        from csi_sense_train.evaluation import ablation, fused, nights, recorded, simulated
     network = load_model(model)
     real = [name for name in names if not (hasattr(simulated, name) or hasattr(nights, name))]
     if real and not (field and (field / "scored").is_dir()):
@@ -106,7 +107,8 @@ def study(
         )
     for name in names:
         if name in real:
-            figures = getattr(ablation if name is Study.ABLATION else recorded, name)(network, field)
+            home = {Study.ABLATION: ablation, Study.TOGETHER: fused}.get(name, recorded)
+            figures = getattr(home, name)(network, field)
         else:
             figures = getattr(nights if hasattr(nights, name) else simulated, name)(network)
         typer.echo(json.dumps({name: figures}))
