@@ -26,6 +26,7 @@ from csi_sense.config.file import config_text, parse_values
 from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError
 from csi_sense.export.summary import summarise
+from csi_sense.history.times import parse_stretch
 from csi_sense.ipc.changes import StartChange
 from csi_sense.ipc.client import Adjust
 from csi_sense.mqtt.controls import Controls
@@ -151,6 +152,12 @@ def mqtt_command(data):
         controls.obey(key, text, status)
 
 
+def stretch(data):
+    with suppress(CsiSenseError):
+        start, end = parse_stretch(data.decode(errors="replace"), START)
+        assert start <= end <= START
+
+
 def _profile():
     with tempfile.TemporaryDirectory() as folder:
         pupil = Pupil(Path(folder, "profile.zip"))
@@ -196,5 +203,6 @@ SEEDS = {
         b'{"type": "StartChange", "change": {"action": "record", "labels": ["a", "b"], "delay_s": 1e1}}',
         b'{"type": "Adjust", "values": {"sensitivity": 0.5}}',
     ],
+    stretch: [b"1.5 hours ago..5m", b"yesterday 9:00..17:30:05", b"2023-01-05T21:00+01:00..1699999999"],
     mqtt_command: [b"sensitivity 0.4\naction Calibrate: sitting\nconfirm PRESS\ncancel PRESS"],
 }

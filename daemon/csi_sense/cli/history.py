@@ -58,9 +58,7 @@ def command(
         only_one_of({"erase": True, "room": room, "since": since != "24h", "until": until, "kind": kind})
         _confirm_erasing(yes)
         erase_everything(settings.state_dir, client)
-        say(
-            "The history and its clips are erased. Any backup, and any copy that `restore` kept, still has its own."
-        )
+        say("History and clips are erased. Backups, and copies that `restore` kept, still have theirs.")
     elif action in marks:
         say(mark(archive, client, VERDICTS.get(action), marks[action] or ""))
         if action in VERDICTS:
