@@ -199,7 +199,8 @@ def overhead(scratch: Path) -> Iterator[Row]:
             keeping.process.kill()
             killed = time.time()
             keeping.process.wait()
-            lost_s.append(killed - max(each.end for each in Archive(keeping.state_dir).episodes(0, killed)))
+            # The trace counts whole seconds, rounded up.
+            lost_s.append(killed - (Archive(keeping.state_dir).trace(0, killed, "test")[-1].end - 1))
         yield Row(
             "Lost to a kill, the most of five", f"{max(lost_s):.1f} s", "at most 10 s", max(lost_s) <= 10
         )

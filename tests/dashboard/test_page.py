@@ -95,6 +95,8 @@ def test_a_frozen_dashboard_is_a_warning_within_3_s(daemon, serve, visit):
     page.clock.install()
     page.reload()
     expect(page.locator("#motion")).to_have_text("no motion")
+    page.wait_for_timeout(2000)
+    expect(page.locator(".silence"), "a room that is listened to is no gap").to_have_count(0)
     with frozen(serve.processes[0]):
         # By the page's own clock, so that a busy machine does not count.
         time.sleep(0.3)
@@ -131,7 +133,7 @@ def test_each_link_gets_the_doctors_verdict_and_an_outage_is_a_gap(daemon, serve
         # Seven seconds at a rate are enough for it to show.
         daemon.play(simulate([("empty", 13 if rate_hz == 4 else 7)], rate_hz=rate_hz), speed=7)
         expect(verdict).to_contain_text(said)
-        shown = re.search(r"(\d+) packets a second", page.inner_text("#links small"))
+        shown = re.search(r"(\d+) packets/s", page.inner_text("#links small"))
         assert int(shown[1]) == pytest.approx(rate_hz, rel=0.1, abs=1)
     expect(verdict).to_contain_text(re.compile(r"no CSI packets have arrived on .* for \d+ s"))
     daemon.stream_time += 35
@@ -231,7 +233,7 @@ def test_rooms_at_a_glance_with_a_day_and_a_week_and_names_that_stay_text(new_da
     expect(page.locator("#name")).to_have_text(names[1])
     page.get_by_role("button", name="Day", exact=True).click()
     expect(page.locator("#legend")).to_contain_text("<b>=1")
-    expect(page.locator("#axis span").first).to_contain_text(":00")
+    expect(page.locator("#axis span").first).to_have_text(re.compile(r"\d+\s[AP]M"))
     page.get_by_role("button", name="Week").click()
     wait_for(lambda: page.locator("#spans .presence").count() >= 3, "a row of visits for each day")
     page.locator("#events button").first.click()

@@ -24,12 +24,13 @@ ROOMS = {
 }
 
 
-def play(port, script):
-    for _ in sent_as_udp(paced(list(simulate(script)), 0.01), port):
+def play(port, batches):
+    for _ in sent_as_udp(paced(batches, 0.01), port):
         pass
 
 
 def test_draw_the_screenshots(new_daemon, broker, serve, visit):
+    scenes = {room: list(simulate(script)) for room, (_, script) in ROOMS.items()}
     ports = {room: free_port(socket.SOCK_DGRAM) for room in ROOMS}
     receivers = {f"{room}-pi": {"listen": f"127.0.0.1:{port}"} for room, port in ports.items()}
     rooms = {room: {"links": [f"{room}-pi"]} for room in ROOMS}
@@ -37,16 +38,23 @@ def test_draw_the_screenshots(new_daemon, broker, serve, visit):
     for room, (hours, _) in ROOMS.items():
         store(daemon.state_dir, made_up_days(room, now - WEEK_S, now, hours))
     link = serve(*daemon.start().options)
-    desktop = visit(link, viewport={"width": 1240, "height": 900}, color_scheme="dark")
-    phone = visit(link, viewport={"width": 390, "height": 844}, is_mobile=True, device_scale_factor=2)
+    desktop = visit(link, viewport={"width": 1240, "height": 1500}, color_scheme="dark", locale="en-GB")
+    phone = visit(
+        link, viewport={"width": 390, "height": 1010}, locale="en-GB", is_mobile=True, device_scale_factor=2
+    )
     phone.get_by_role("button", name="Week").click()
     with ThreadPoolExecutor() as pool:
-        for room, (_, script) in ROOMS.items():
-            pool.submit(play, ports[room], script)
+        for room, batches in scenes.items():
+            pool.submit(play, ports[room], batches)
         expect(desktop.locator("#motion")).to_have_text("motion")
         desktop.wait_for_timeout(17_000)
         desktop.locator("#events button", has_text="Occupied").first.click()
         expect(desktop.locator("#picture")).to_be_visible()
-        desktop.screenshot(path=IMAGES / "dashboard.png", full_page=True)
+        above_teaching = {
+            "x": 0,
+            "y": 0,
+            "width": 1240,
+            "height": desktop.locator("#calibration").bounding_box()["y"],
+        }
+        desktop.screenshot(path=IMAGES / "dashboard.png", full_page=True, clip=above_teaching)
         phone.screenshot(path=IMAGES / "dashboard-phone.png")
-        phone.screenshot(path="/tmp/history/phone-full.png", full_page=True)

@@ -43,9 +43,10 @@ def explained(episode: Episode | Reviewed) -> str:
         return f"{episode.label} ({episode.reason})"
     if episode.kind is Kind.SETTINGS:
         return f"{episode.reason}, by {episode.label}"
-    if len(episode.reasons_s) > 1:
-        return ", ".join(f"{reason} {duration(seconds)}" for reason, seconds in episode.reasons_s.items())
-    return episode.reason
+    lasting = [
+        f"{reason} {duration(seconds)}" for reason, seconds in episode.reasons_s.items() if seconds >= 1
+    ]
+    return ", ".join(lasting) if len(lasting) > 1 else episode.reason
 
 
 class Stretches:

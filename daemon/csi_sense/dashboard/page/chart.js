@@ -1,13 +1,13 @@
 // Draws the timeline. A row is a stretch of time; a week has one a day.
 
-import { HOUR, MINUTE, clock, midnight, weekday } from "./clock.js";
+import { HOUR, MINUTE, clock, hour, midnight, weekday } from "./clock.js";
 import { isFalse, overlaps, past, spansOf } from "./past.js";
 import { colour, make, shape } from "./shared.js";
 
 const LANES = { presence: [0, 22], motion: [26, 22], activity: [52, 22], movement: [78, 36], packets: [118, 16] };
 const DAY_LANES = { presence: [0, 24], motion: [16, 8] };
 const ROW_GAP = 4;
-const LABEL_PX = 84;
+const LABEL_PX = 56;
 
 export const across = (row, width, time) => width * Math.min(Math.max((time - row.start) / (row.end - row.start), 0), 1);
 
@@ -39,7 +39,7 @@ export function laneNames(rows) {
 }
 
 function ticksOf(row, width) {
-  const least = ((row.end - row.start) * LABEL_PX) / width;
+  const least = ((row.end - row.start) * LABEL_PX * (row.end - row.start > HOUR ? 1 : 1.3)) / width;
   const step = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].find((minutes) => minutes * MINUTE >= least) * MINUTE;
   const first = midnight(row.start);
   const at = (count) => (step >= HOUR ? midnight(first, 0, (count * step) / HOUR) : first + count * step);
@@ -52,7 +52,9 @@ function ticksOf(row, width) {
 
 export function axisOf(row, width) {
   const inside = ticksOf(row, width).filter((time) => across(row, width, time) < width - 24);
-  return inside.map((time) => make("span", { style: { left: `${across(row, width, time)}px` } }, clock(time)));
+  // "6 PM" fits where "6:00 PM" does not. A bare "18" would not look like a time.
+  const short = (time) => (/\D/.test(hour(time)) && row.end - row.start > HOUR ? hour(time) : clock(time));
+  return inside.map((time) => make("span", { style: { left: `${across(row, width, time)}px` } }, short(time)));
 }
 
 /** A column for each pixel, as high as the `share` of the minute in it that `choose` prefers. */

@@ -7,6 +7,7 @@ const format = (options) => {
   return (time) => (formatter ??= new Intl.DateTimeFormat([], options)).format(1000 * time);
 };
 export const clock = format({ timeStyle: "short" });
+export const hour = format({ hour: "numeric" });
 export const exactly = format({ timeStyle: "medium" });
 export const weekday = format({ weekday: "short", day: "numeric" });
 export const date = format({ weekday: "short", day: "numeric", month: "short" });

@@ -6,7 +6,7 @@ import { isFalse, overlaps, past, spansOf } from "./past.js";
 import { $, fill, make } from "./shared.js";
 import { pick, pickedKey, view } from "./timeline.js";
 
-const A_PAGE = 6;
+const A_PAGE = 8;
 let most = A_PAGE;
 
 function row({ key, kind, title, when, detail }) {

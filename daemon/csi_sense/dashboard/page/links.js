@@ -14,7 +14,7 @@ function linksOf({ status, verdicts, problem }) {
   if (!status) return problem ? [{ name: "All links", grade: "bad", text: `unknown: ${problem}` }] : [];
   return status.health.links.map(({ receiver, link, packet_rate, movement }, place) => ({
     name: [receiver, link?.sender].filter(Boolean).join("/") || (status.sensing.sender ?? status.source),
-    facts: link && [link.band, `${Math.round(packet_rate)} packets a second`, `movement ${movement?.toFixed(1) ?? "unknown"}`],
+    facts: link && [link.band, `${Math.round(packet_rate)} packets/s`, `movement ${movement?.toFixed(1) ?? "unknown"}`],
     ...verdicts[place],
   }));
 }

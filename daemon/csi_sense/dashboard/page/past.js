@@ -5,15 +5,18 @@ import { ask, chosen } from "./shared.js";
 const READ_EVERY_MS = 30000;
 const SENSED = ["motion", "presence", "activity", "signal"];
 
-export const past = { spans: new Map(), trace: [], loaded: null, version: 0, problem: "", keepDays: null };
+export const past = { spans: new Map(), trace: [], decided: 0, loaded: null, version: 0, problem: "", keepDays: null };
 let asked = { at: 0 };
 
 export const spansOf = (...kinds) => [...past.spans.values()].filter((span) => kinds.includes(span.kind));
 export const overlaps = (span, { start, end }) => span.start <= end && span.end >= start;
 export const isFalse = (span, marks) => marks.some((mark) => mark.start <= span.start && span.start <= mark.end);
 
-/** Up to when the sensor has said anything. */
-export const knownUntil = () => spansOf(...SENSED).reduce((last, span) => Math.max(last, span.end), 0);
+/** Up to when the sensor has said anything. A room that is neither occupied nor clear has no episode. */
+export function knownUntil() {
+  const [minute, seconds] = past.trace.at(-1) ?? [0, 0];
+  return spansOf(...SENSED).reduce((last, span) => Math.max(last, span.end), Math.max(past.decided, minute + seconds));
+}
 
 export function remember(rows) {
   for (const [kind, start, end, label, why] of rows) {
@@ -24,7 +27,7 @@ export function remember(rows) {
 }
 
 export function forget() {
-  Object.assign(past, { spans: new Map(), trace: [], loaded: null, version: past.version + 1 });
+  Object.assign(past, { spans: new Map(), trace: [], decided: 0, loaded: null, version: past.version + 1 });
   readAgain();
 }
 

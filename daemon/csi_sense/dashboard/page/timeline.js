@@ -50,6 +50,7 @@ export function showTimeline({ room, status, recent = [], threshold }) {
   if (status?.pid !== shown.pid) readAgain();
   Object.assign(shown, { pid: status?.pid, threshold: threshold ?? shown.threshold });
   remember(recent);
+  past.decided = status?.decision?.time ?? past.decided;
   if (shown.room) cover(view());
   if (!press) draw(); // It holds still under a finger.
 }
