@@ -56,8 +56,19 @@ def cleared(daemon):
     daemon.wait(lambda status: status["decision"]["activity"] == "empty", "an empty room")
 
 
-def test_the_settings_are_on_the_page(daemon, serve, visit):
-    page = visit(serve(*daemon.options))
+def test_the_settings_are_on_the_page_and_can_be_tuned(new_daemon, serve, visit):
+    daemon, now = new_daemon(), time.time()
+    false, walk = (
+        Episode(now - ago, "test", Kind.MOTION, now - ago + 9, "movement", "", strength, 1)
+        for ago, strength in [(300, 1.4), (100, 8)]
+    )
+    store(daemon.state_dir, [false, walk, Episode(false.start, "test", Kind.NOBODY, false.end, "marked")])
+    page = visit(serve(*daemon.start().options))
+    page.click("#tune")
+    expect(page.locator("#settings-result")).to_contain_text("1 of 1 false triggers gone; 1 of 1 walks")
+    for button, sensitivity in [("#apply-tuning", "0.22"), ("#undo-tuning", "0.5")]:
+        page.click(button)
+        expect(page.get_by_label("Sensitivity")).to_have_value(sensitivity)
     for label, value in [("Sensitivity", "0.75"), ("Motion off-delay", "8"), ("Occupancy hold", "120")]:
         expect(page.get_by_label(label)).to_be_enabled()
         page.get_by_label(label).fill(value)
@@ -77,14 +88,14 @@ def test_whatever_stops_a_gap_grows_up_to_now(daemon, serve, visit, stopped):
     cleared(daemon)
     page = visit(serve(*daemon.options), **PHONE | {"viewport": {"width": 900, "height": 400}})
     expect(page.locator("#activity")).to_have_text("empty")
-    expect(page.locator("[data-label=empty]")).to_be_visible()
+    expect(page.locator("#spans [data-label=empty]")).to_be_visible()
     page.locator("#calibration").scroll_into_view_if_needed()
     {"daemon": daemon.stop, "packets": lambda: daemon.act(None), "dashboard": serve.processes[0].kill}[
         stopped
     ]()
     expect(page.locator("#problem")).to_be_in_viewport(ratio=1)
     expect(page.locator("#activity")).to_have_text("unknown")
-    wait_for(lambda: edges(page, "[data-label=empty]")[1] > 4, "the empty block to leave now")
+    wait_for(lambda: edges(page, "#spans [data-label=empty]")[1] > 4, "the empty block to leave now")
     gap = "#spans .signal" if stopped == "packets" else ".silence"
     wait_for(lambda: edges(page, gap)[1] < 1.5, "a gap that touches now")
 
@@ -196,7 +207,7 @@ def test_the_headline_has_the_highest_score_at_the_closest_call(daemon, serve, v
     assert scores[headline] == max(scores.values()), (headline, scores)
 
 
-def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked(start_daemon, serve, visit):
+def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked_and_taught(start_daemon, serve, visit):
     daemon = start_daemon()
     daemon.stream_time = time.time() - 60
     visit_once(daemon)
@@ -217,6 +228,9 @@ def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked(start_daemon, s
     page.tap("#unmark")
     expect(page.locator("#spans .nobody")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.fill("#correct-label", "pacing")
+    page.tap("#correct")
+    wait_for(lambda: "pacing" in daemon.status()["labels"], lambda: page.inner_text("#correction-result"))
 
 
 def test_rooms_at_a_glance_with_a_day_and_a_week_and_names_that_stay_text(new_daemon, serve, visit):

@@ -11,13 +11,15 @@ from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError
 from csi_sense.history.allowance import BYTES_A_DAY, Allowance
 from csi_sense.history.archive import Archive
-from csi_sense.history.clipper import Footage
+from csi_sense.history.cases import Replayer
+from csi_sense.history.clipper import Clipper, Footage
 from csi_sense.history.clips import Merit
 from csi_sense.history.entries import DAY_S, Minute
 from csi_sense.history.review import by_the_week, reviewed
 from csi_sense.history.snapshots import check_snapshot, put_back, take_snapshot
 from csi_sense.ipc.history import Episode, Kind, Mark
-from csi_sense.pipeline import Pipeline, load_model
+from csi_sense.pipeline import Pipeline, Sensing, load_model
+from csi_sense.pipeline.together import Together, file_links
 from csi_sense.service.chronicle import Chronicle, RoomChronicle
 from csi_sense.simulation import simulate
 from support.captures import noise
@@ -95,6 +97,17 @@ def test_a_busy_day_keeps_what_switches_a_light_and_a_sample_of_walks():
     assert kept[Merit.FIRST] == 240
     assert kept[Merit.WALK] > 100
     assert 200_000 * sum(kept.values()) < 10.6 * BYTES_A_DAY
+
+
+def test_a_room_of_two_links_has_a_file_each_and_they_replay_together(tmp_path):
+    scenes = [list(simulate([("empty", 5), ("walking", 6)], seed, bins=64)) for seed in (1, 2)]
+    pipeline, clipper = Pipeline(load_model(), links=file_links(2)), Clipper("hall")
+    pipeline.on_followed, keeper = clipper.hear, keeper_at(tmp_path, NOW)
+    decisions = Together(scenes).through(pipeline)
+    keeper.keep(next(each for d in decisions if (each := clipper.note(d, 1)) and Merit.FIRST in each.merits))
+    (clip,) = Archive(tmp_path).clips.between()
+    replayed = Replayer(load_model(), None, None).decisions(clip, Sensing())
+    assert (len(clip.files), next(each.time for each in replayed if each.motion)) == (2, clip.start)
 
 
 def test_restarts_earn_no_more_clips(tmp_path):
