@@ -110,10 +110,12 @@ def year(scratch: Path) -> Iterator[Row]:
     )
     queries = []
     for back in range(1, min(days, DAYS) - 14, 20):
-        started = time.perf_counter()
+        started = time.perf_counter(), time.process_time()
         assert len(reviewed(archive, now - back * DAY_S, now - (back - 1) * DAY_S, None, SENSED)) > 1000
-        queries.append(time.perf_counter() - started)
-    yield Row("A day's query in it, the slowest", f"{max(queries):.3f} s", "under 0.2 s", max(queries) < 0.2)
+        queries.append((time.perf_counter() - started[0], time.process_time() - started[1]))
+    wall_s, own_s = max(queries)
+    measured = f"{wall_s:.3f} s by the clock, {own_s:.3f} s of CPU"
+    yield Row("A day's query in it, the slowest", measured, "under 0.2 s", wall_s < 0.2)
 
     rooms = {room: {"links": [f"pi/02:00:00:00:00:0{number}"]} for number, room in enumerate(ROOMS)}
     settings = {

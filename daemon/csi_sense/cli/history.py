@@ -68,13 +68,18 @@ def command(
             start = parse_moment(since, time.time())[0]
         with explained("--until"):
             end = parse_moment(until, time.time())[1] if until else math.inf
+            if end < start:
+                raise CsiSenseError(f"it is before --since {since}")
         rooms = [each.name for each in settings.all_rooms]
         name = room and (find_name(room, rooms) or choose_room(room, sorted({*rooms, *archive.rooms()})))
         kinds = kind or (tuple(Kind) if changes else SENSED)
         episodes = by_the_week(archive, start, end, name, kinds, ask_recent(Client(settings.sockets)))
         if not _printed(episodes, action, max(map(len, rooms))):
-            kept = settings.history.keep_days > 0
-            say("Nothing in that time." if kept else "No history is kept: see history.keep_days.")
+            say(
+                "Nothing in that time."
+                if archive.folder.exists()
+                else f"No history is kept in {archive.folder}."
+            )
 
 
 def _printed(episodes: Iterator[Reviewed], form: str | None, room_width: int) -> bool:
