@@ -70,3 +70,7 @@ def test_edge_bins_that_come_and_go_make_no_second_link(scored):
 def test_replay_says_that_one_packet_a_second_is_too_few(field):
     said = cli("replay", field / "formats/one-per-second.pcap").stderr
     assert "0.9 packets a second is too few" in said
+
+
+def test_replay_does_not_call_a_fast_link_with_pauses_too_slow(captures):
+    assert "108 packets a second come in bursts" in cli("replay", captures / "pi-80mhz.pcap").stderr

@@ -59,10 +59,10 @@ class _Summary:
 
     def why_unknown(self, frames: int, skipped: dict[str, int], links: int) -> str | None:
         hops = self.activities.total() + self.blind.total()
-        if fault := max(
-            self.blind.keys() & FAULTS.keys(), key=lambda reason: self.blind[reason], default=None
-        ):
-            why = Blindness(fault, (frames - sum(skipped.values())) / self.seconds / links).explained()
+        faults = Counter({reason: count for reason, count in self.blind.items() if reason in FAULTS})
+        if faults:
+            rate_hz = (frames - sum(skipped.values())) / self.seconds / links
+            why = Blindness.on_the_whole(faults.most_common(1)[0][0], rate_hz).explained()
             return f"unknown for {self.blind.total() / hops:.0%} of the time: {why}"
         if not self.activities:
             return f"no decision, as that takes 2 s of usable signal (frames skipped: {counted(skipped)})"

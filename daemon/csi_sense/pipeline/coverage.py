@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -56,6 +57,12 @@ def too_slow(rate_hz: float) -> str | None:
 class Blindness:
     reason: Reason
     rate_hz: float = 0.0
+
+    @classmethod
+    def on_the_whole(cls, commonest: Reason, rate_hz: float) -> Self:
+        """Packets that are enough on average, and too few for much of the time, come in bursts."""
+        bursty = commonest is Reason.TOO_FEW_PACKETS and rate_hz >= FEWEST_HZ
+        return cls(Reason.BURSTY_PACKETS if bursty else commonest, rate_hz)
 
     @property
     def fix(self) -> str | None:
