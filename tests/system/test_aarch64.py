@@ -22,7 +22,14 @@ CPU part\t: 0xd08
 CPU revision\t: 3
 
 """
-STATES = ("time", "activity", "motion", "presence")
+STATES = ("time", "activity", "motion", "presence", "reason")
+RECORDINGS = (
+    "captures/pi-80mhz-walk.pcap",
+    "captures/pi-40mhz.pcap",
+    "captures/pi-20mhz-seven-senders.pcap",
+    "formats/espectre_c6_moving.npz",
+    "formats/espcsi_c5_still.csv",
+)
 
 
 @pytest.fixture(scope="module")
@@ -60,9 +67,9 @@ def emulated(tmp_path_factory):
     return lambda *arguments: call(*python, site / "bin/csi-sense", *arguments, env=environment, cwd=scratch)
 
 
-@pytest.mark.parametrize("name", ["pi-80mhz-walk", "pi-80mhz", "pi-40mhz", "pi-20mhz-seven-senders"])
-def test_same_labels(captures, emulated, name):
-    arguments = ("replay", "--json", str(captures / f"{name}.pcap"))
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_same_labels(field, emulated, name):
+    arguments = ("replay", "--json", str(field / name))
     here, there = (
         list(map(json.loads, out.splitlines())) for out in (cli(*arguments).stdout, emulated(*arguments))
     )
