@@ -79,7 +79,8 @@ def test_each_table_has_the_known_figures(runs):
     better, difference = tables["summary"][0], tables["differences"][0]
     wanted = {"accuracy": 0.9, "accuracy_fold_sd": 0.1, "accuracy_seed_sd": 0, "accuracy_folds_low": 0.6516}
     assert {name: better[name] for name in wanted} == wanted
-    assert [difference[f"difference{end}"] for end in ("", "_folds_low", "_folds_high")] == [0.2] * 3
+    assert difference["difference"] == 0.2
+    assert difference["difference_folds_low"] == difference["difference_low"], "the folds agree by luck"
     assert 0 < difference["difference_low"] < 0.2 < difference["difference_high"]
     assert [row["accuracy"] for row in tables["folds"][:6]] == [1, 1, 0.9, 0.9, 0.8, 0.8]
     assert [(row["label"], row["clips"], row["recall"]) for row in tables["classes"][:2]] == [

@@ -90,12 +90,14 @@ def results_of(runs: Sequence[Run]) -> dict[str, list[Result]]:
     return results
 
 
-def _over_folds(name: str, values: Reals, lowest: float) -> Record:
-    """Student's interval for the mean that other people or rooms would give."""
+def _over_folds(name: str, values: Reals, draws: Reals, lowest: float) -> Record:
+    """Student's interval for the mean that other people or rooms would give. A few folds can agree by luck,
+    so it is never narrower than the interval for these data."""
     low = high = None
     if len(values) > 1:
         ends = values.mean() + stats.t.ppf(ENDS, len(values) - 1) * stats.sem(values)
-        low, high = ends.clip(lowest, 1).tolist()
+        reach = [*ends.clip(lowest, 1).tolist(), *interval(float(values.mean()), draws)]
+        low, high = min(reach), max(reach)
     return {f"{name}_folds_low": low, f"{name}_folds_high": high}
 
 
@@ -122,7 +124,7 @@ def summary(result: Result) -> Record:
     for column, name in enumerate(FIGURES):
         record |= _with_interval(name, estimates[column], result.draws[:, column])
         record[f"{name}_fold_sd"] = _deviation(result.figures[..., column].mean(axis=1))
-    record |= _over_folds("accuracy", result.accuracies, 0)
+    record |= _over_folds("accuracy", result.accuracies, result.draws[:, 0], 0)
     record["accuracy_seed_sd"] = _deviation(result.figures[..., 0].mean(axis=0))
     return record | {"training_accuracy": result.training_accuracy}
 
@@ -130,13 +132,13 @@ def summary(result: Result) -> Record:
 def differences(results: Sequence[Result]) -> Iterator[Record]:
     """In accuracy, paired by recording or by fold."""
     for one, other in permutations(results, 2):
-        by_fold = one.accuracies - other.accuracies
+        by_fold, draws = one.accuracies - other.accuracies, one.draws[:, 0] - other.draws[:, 0]
         yield {
             "protocol": one.protocol,
             "method": one.row,
             "minus": other.row,
-            **_with_interval("difference", float(by_fold.mean()), one.draws[:, 0] - other.draws[:, 0]),
-            **_over_folds("difference", by_fold, -1),
+            **_with_interval("difference", float(by_fold.mean()), draws),
+            **_over_folds("difference", by_fold, draws, -1),
         }
 
 
@@ -171,7 +173,8 @@ def by_clip(run: Run) -> Iterator[Record]:
 
 def by_checkpoint(run: Run) -> Iterator[Record]:
     for number, costs in enumerate(run.outcome.costs, 1):
-        yield _named(run) | {"checkpoint": number, "first_objective_cost": costs[0]}
+        by_objective = {f"objective_{place}": cost for place, cost in enumerate(costs, 1)}
+        yield _named(run) | {"checkpoint": number} | by_objective
 
 
 def tables_of(results: dict[str, list[Result]]) -> dict[str, list[Record]]:
