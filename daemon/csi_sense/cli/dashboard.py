@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from csi_sense.config.keys import load_config
+from csi_sense.config.receivers import is_loopback
 from csi_sense.config.values import Endpoint
-from csi_sense.dashboard.listening import is_loopback, link_to, listen
+from csi_sense.dashboard.listening import link_to, listen
 from csi_sense.dashboard.secret import Token
 from csi_sense.errors import CsiSenseError
 from csi_sense.terminal import ConfigOption, StateDirOption, needing_extra, say

@@ -1,7 +1,6 @@
 """Where the dashboard listens, and whether one is there already."""
 
 import errno
-import ipaddress
 import socket
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
@@ -12,13 +11,6 @@ from csi_sense.errors import explained
 
 LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 """For the addresses that stand for every one."""
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def link_to(address: Endpoint, token: str) -> str:

@@ -38,7 +38,7 @@ def explained(episode: Episode | Reviewed) -> str:
     if episode.kind is Kind.MOTION and episode.strength and episode.threshold:
         best = max(episode.links, key=episode.links.__getitem__, default=None)
         where = f", most on {best}" if len(episode.links) > 1 else ""
-        return f"{episode.reason}, {episode.strength / episode.threshold:.1f}× the threshold{where}"
+        return f"{episode.reason} of up to {episode.strength / episode.threshold:.1f}× the threshold{where}"
     if episode.kind is Kind.ACTIVITY:
         return f"{episode.label} ({episode.reason})"
     if episode.kind is Kind.SETTINGS:

@@ -76,10 +76,12 @@ export function drawRow(row, width, threshold) {
   const draw = (name, d, more) => d && group.append(shape("path", { class: name, d, ...more }));
   const lane = (spans, place) => bars(spans, row, width, ...place);
   const { presence, motion, activity, movement, packets } = row.lanes;
-  const nobody = spansOf("nobody");
+  const [nobody, outages] = [spansOf("nobody"), spansOf("signal")];
+  const stalled = (span) => span.why === "daemon stalled";
 
   for (const place of activity ? Object.values(row.lanes) : [presence]) draw("lane", lane([row], place));
   draw("grid", ticksOf(row, width).map((time) => `M${across(row, width, time)} 0v${row.height}`).join(""));
+  draw("signal", lane(outages.filter((span) => !stalled(span)), [0, row.height]));
   for (const [kind, place] of Object.entries({ presence, motion })) {
     const spans = spansOf(kind).filter((span) => overlaps(span, row));
     draw(kind, lane(spans.filter((span) => !isFalse(span, nobody)), place));
@@ -98,7 +100,8 @@ export function drawRow(row, width, threshold) {
     draw("trace", trace(row, width, packets, (minute) => minute[3] / fastest, Math.min));
     draw("threshold", `M0 ${movement[0] + movement[1] * (1 - level(threshold))}H${width}`);
   }
-  draw("signal", lane(spansOf("signal"), [0, row.height]));
+  // A stalled daemon catches up, but what it then sensed reached nobody in time.
+  draw("signal", lane(outages.filter(stalled), [0, row.height]));
   const notch = (span) => `M${across(row, width, span.start) - 4} 0h8l-4 6z`;
   draw("change", spansOf("settings", "calibration").filter((span) => overlaps(span, row)).map(notch).join(""));
   return group;
