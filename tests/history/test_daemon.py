@@ -10,7 +10,7 @@ import pytest
 
 from csi_sense.capture.files import read_csi
 from csi_sense.history.archive import Archive
-from csi_sense.ipc.identity import ALIAS_PREFIX
+from csi_sense.pipeline.stand_ins import is_stand_in
 from support.daemons import clip
 from support.history import history, visit_once
 from support.processes import cli, refusal, wait_for
@@ -33,7 +33,7 @@ def test_a_real_walk_outlives_a_kill_and_its_clip_replays(start_daemon, scored):
     replayed = map(json.loads, cli("replay", "--json", *motion["clips"]).stdout.splitlines())
     assert next(each["time"] for each in replayed if each["motion"]) == motion["start"]
     senders = {int(sender) for frames in read_csi(motion["clips"][0]) for sender in frames.sender}
-    assert [sender >> 32 for sender in senders] == [ALIAS_PREFIX]
+    assert list(map(is_stand_in, senders)) == [True]
     wait_for(lambda: "daemon not running" in [each["reason"] for each in history(daemon)], "the gap")
 
 
