@@ -175,6 +175,12 @@ def test_watch_follows_the_router_past_a_neighbour_on_its_old_channel(pi, air, w
     assert pi.state["filter"] == [ROUTER]
 
 
+def test_watch_follows_the_router_to_a_channel_that_is_refused_at_80_mhz(pi, air, watch):
+    pi.set(refused_centres=[155])
+    air.senders = {ROUTER: ("157/80", 10)}
+    assert (watch.check(), str(watch.channel), reloads(pi)) == (CHECK_EVERY_S, "157/40", 0)
+
+
 @pytest.mark.parametrize("fault", ["stalled", "crashed"])
 def test_watch_reloads_a_dead_firmware(pi, air, watch, fault):
     pi.set(faults=[fault])

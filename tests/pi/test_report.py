@@ -2,12 +2,14 @@ import zipfile
 
 import pytest
 
+from csi_sense.capture.channels import Channel
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.tally import Tally
 from csi_sense.config.keys import Config
 from csi_sense.demo.stage import free_port
 from csi_sense.doctor.privacy import Scrubber
 from csi_sense.names import format_address
+from csi_sense.radio.parameters import encode
 from pi.air import ROUTER
 from pi.standin import run
 
@@ -21,6 +23,15 @@ PRIVATE = {
     "fd00::1:2": "the broker [fd00::1:2]:1883",
     "34:85:18:AA:BB:CC": "/dev/serial/by-id/usb-Espressif_USB_JTAG_34:85:18:AA:BB:CC-if00",
     "maria": "/home/maria/ca.pem, mqtt://maria:pw@nas",
+    "marias-speaker": "csi-sense: cannot find an IPv4 address for marias-speaker",
+    "348518AABBCC": "/dev/serial/by-id/usb-Espressif_USB_JTAG_348518AABBCC-if00",
+    "opensesame": "csi-sense: mqtt.password_file: /etc/csi-sense/opensesame: No such file or directory",
+}
+MISTYPED = {
+    "3c:a6:2f:01:02": "sensing: {sender: '3c:a6:2f:01:02'}",
+    "3ca6.2f01.0203": "rooms: {hall: {links: 3ca6.2f01.0203}}",
+    "example.org": "mqtt: {broker: 'nas.example.org:port'}",
+    "letmein": "mqtt: {password=letmein}",
 }
 
 
@@ -45,6 +56,24 @@ def test_a_report_of_a_broken_sensor_has_everything_and_nothing_private(pi, conf
     assert ROUTER.to_bytes(6) not in capture.read_bytes()
     (alias,) = {int(sender) for frames in read_csi(capture, Tally()) for sender in frames.sender}
     assert f"sensing.sender: {format_address(alias)}" in text
+
+
+def test_mistakes_and_failed_commands_give_nothing_away(pi, configure, tmp_path):
+    journal = []
+    for text in MISTYPED.values():
+        (wrong := tmp_path / "config.yaml").write_text(text)
+        journal.append(run("csi-sensed", "--config", wrong).stderr)
+    configure(mqtt__password_file="correct horse")
+    pi.write("/bin/nexutil", '#!/bin/sh\n[ "$2" != -s500 ]')
+    journal.append(run("csi-sense", "radio", "arm").stderr)
+    private = [*MISTYPED, encode(Channel.parse("44/80"), [ROUTER])]
+    assert all(each in line for each, line in zip(private, journal, strict=True))
+    pi.set(journal=journal)
+
+    run("csi-sense", "doctor", "--report", tmp_path / "report.zip")
+    text = zipfile.Path(tmp_path / "report.zip", "report.txt").read_text()
+    assert [each for each in (*private, "horse") if each in text] == []
+    assert all(cause in text for cause in ("is not a hardware address", "-s500", "mqtt.password_file"))
 
 
 def test_a_report_needs_neither_daemon_nor_radio_and_spares_other_files(stock_pi, tmp_path):

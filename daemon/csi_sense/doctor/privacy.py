@@ -17,12 +17,22 @@ from csi_sense.names import format_address, parse_address
 from csi_sense.radio.traffic import BROADCAST
 
 _HARDWARE = re.compile(r"(?<![0-9a-f])(?:[0-9a-f]{2}[:-]){5}[0-9a-f]{2}(?![0-9a-f])", re.IGNORECASE)
+_BARE_HARDWARE = re.compile(r"(?<![0-9a-z.])[0-9a-f]{12}(?![0-9a-z])", re.IGNORECASE)
 _IPV4 = re.compile(r"(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d)")
 _IPV6 = re.compile(r"(?<![\w:])[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])", re.IGNORECASE)
 _URL = re.compile(r"\b(?P<scheme>[a-z]+://)(?P<place>[^\s/'\"]*[^\s/'\".,;:])(?:/#\S+)?")
 _BROKER = re.compile(r"(?:(?<=the broker )|(?<=publishing to )|(?<=connected to ))[\w.-]+(?=:\d)")
+_TARGET = re.compile(r"(?<=IPv4 address for )[\w.-]+")
 _LOCAL_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.(?:local|lan|home|box|internal|arpa)\b", re.IGNORECASE)
-_HOME = re.compile(r"(?<=/home/)[^/\s]+")
+_BLANKED = {
+    r"(?<=/home/)[^/\s]+": "USER",
+    # A command that failed is quoted whole, and this one holds the senders in base64.
+    r"(?<=-l34 -v)[\w+/=]+": "BLOCK",
+    # The password itself is easily typed in place of its file's name.
+    r"(?<=mqtt\.password_file: ).*(?=: )": "FILE",
+    # What the config's reader refused may be anything.
+    r"(\.yaml: .*?)['\"].*['\"]": r"\1'...'",
+}
 _PUBLIC_HOSTS = ("github.com",)
 
 
@@ -40,9 +50,12 @@ class Scrubber:
         return "\n".join(line for line in log.splitlines() if not any(each in line for each in self._secrets))
 
     def scrub(self, text: str) -> str:
-        text = _HARDWARE.sub(lambda found: format_address(self.alias(parse_address(found[0]))), text)
+        for private, blank in _BLANKED.items():
+            text = re.sub(private, blank, text)
+        for pattern in (_HARDWARE, _BARE_HARDWARE):
+            text = pattern.sub(lambda found: format_address(self.alias(parse_address(found[0]))), text)
         text = _URL.sub(self._url, text)
-        for pattern in (_BROKER, _LOCAL_NAME):
+        for pattern in (_BROKER, _TARGET, _LOCAL_NAME):
             text = pattern.sub(lambda found: self._host(found[0]), text)
         for pattern in (_IPV4, _IPV6):
             text = pattern.sub(self._ip_address, text)
@@ -50,7 +63,7 @@ class Scrubber:
             text = re.sub(
                 rf"(?<![\w-]){re.escape(name)}(?![\w-])", self._host(name), text, flags=re.IGNORECASE
             )
-        return _HOME.sub("USER", text)
+        return text
 
     def _host(self, name: str) -> str:
         """Names that every machine has say nothing, and tell a reader much."""

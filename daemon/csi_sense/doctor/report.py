@@ -127,8 +127,7 @@ def _radio(host: Host, config: Config) -> str:
 def _settings(config: Config, values: Values) -> str:
     """As keys, since comments may hold anything. Addresses take the one form that the scrubber knows."""
     shown: dict[str, object] = {key: value for key, value in values.items() if key != "rooms"}
-    if config.mqtt.username:
-        shown["mqtt.username"] = "SECRET"
+    shown |= {key: "SECRET" for key in ("mqtt.username", "mqtt.password_file") if key in shown}
     if config.sensing.sender is not None:
         shown["sensing.sender"] = format_address(config.sensing.sender)
     for room in config.all_rooms:
