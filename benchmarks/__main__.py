@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import commands, examples, files, history, live, load
+from benchmarks import commands, examples, files, history, live, load, teaching
 
 QUICK = (
     load.steady,
@@ -29,6 +29,8 @@ LONG = (
     live.day,
     commands.sizes,
     commands.clients,
+    teaching.calibrating,
+    teaching.correcting,
     history.year,
     history.wear,
     history.overhead,

@@ -94,7 +94,7 @@ def burst(scratch: Path) -> Iterator[Row]:
         job = daemon.client.calibrate(["one", "two"], seconds=10, delay_s=0, attended=False)
         sending, peak = pool.submit(send, [daemon.port], 10_000, 30), 0.0
         while not wait([sending], timeout=0.5).done:
-            with suppress(psutil.Error):  # The worker may end just then.
+            with suppress(psutil.Error, OSError):  # The worker may end just then.
                 peak = max(peak, memory_mb(daemon.process.pid))
         time.sleep(2)
         lost = sending.result() - daemon.status()["health"]["frames_received"]

@@ -1,5 +1,6 @@
 """Inputs, clocks and scales."""
 
+import re
 import subprocess
 import tempfile
 import time
@@ -64,8 +65,10 @@ def memory_mb(pid: int) -> float:
     """The PSS of a process and its children, as if no other program shared their libraries."""
     private, files = 0, Counter[str]()
     for process in family(pid):
+        # A forked child shares pages with its parent, and each counts its share.
+        rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+        private += 1024 * sum(map(int, re.findall(r"Pss_Anon: *(\d+)", rollup)))
         for mapped in process.memory_maps():
-            private += mapped.anonymous
             files[mapped.path] = max(files[mapped.path], mapped.rss - mapped.anonymous)
     return (private + files.total()) / MB
 
