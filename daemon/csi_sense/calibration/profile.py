@@ -36,6 +36,7 @@ MANIFEST, TAUGHT = "profile.json", "taught.msgpack"
 LARGEST_MANIFEST_BYTES = 2**22
 LARGEST_CACHE_BYTES = 2**25
 LARGEST_TAKES_BYTES = 2**29
+PIECE_BYTES = 2**17
 FAULTS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ArithmeticError)
 WRONG_CONTENTS = (msgspec.DecodeError, ValueError, LookupError, TypeError, AttributeError)
 
@@ -69,7 +70,7 @@ def write_profile(
         for take in {take.id: take for take in manifest.contents.takes}.values():
             for name, content in members.holding(take) if members else ():
                 with content, archive.open(name, "w") as member:
-                    shutil.copyfileobj(content, member, 2**18)
+                    shutil.copyfileobj(content, member, PIECE_BYTES)
 
 
 class _Version(msgspec.Struct):
@@ -166,7 +167,7 @@ def stored_frames(member: IO[bytes]) -> Iterator[Frames]:
         raise ValueError("a take is not a plain pcap")
     member.seek(0)
     try:
-        yield from read_stream(member, Tally())  # type: ignore[arg-type]
+        yield from read_stream(member, Tally(), PIECE_BYTES)  # type: ignore[arg-type]
     except CsiSenseError as error:
         raise ValueError(f"a take: {error}") from error
 

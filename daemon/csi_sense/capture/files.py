@@ -11,7 +11,7 @@ from typing import cast
 
 from csi_sense.capture.formats import atheros, espectre, feitcsi, intel, logs, pcap, pcapng, picoscenes
 from csi_sense.capture.frames import Frames
-from csi_sense.capture.streams import Stream
+from csi_sense.capture.streams import CHUNK_BYTES, Stream
 from csi_sense.capture.tally import Tally
 from csi_sense.errors import CsiSenseError, explained
 
@@ -52,8 +52,8 @@ def holds_csi(path: Path) -> bool:
     return False
 
 
-def read_stream(file: BufferedIOBase, tally: Tally) -> Iterator[Frames]:
-    stream = Stream(file, tally)
+def read_stream(file: BufferedIOBase, tally: Tally, chunk_bytes: int = CHUNK_BYTES) -> Iterator[Frames]:
+    stream = Stream(file, tally, chunk_bytes)
     if not stream.peek(1):
         raise CsiSenseError("the capture is empty (0 bytes)")
     if stream.peek(6) in ARRAY_MAGICS:

@@ -43,10 +43,10 @@ class Records(NamedTuple):
 class Stream:
     """A pipe hands over what has come, without waiting for more."""
 
-    def __init__(self, file: BufferedIOBase, tally: Tally) -> None:
+    def __init__(self, file: BufferedIOBase, tally: Tally, chunk_bytes: int = CHUNK_BYTES) -> None:
         self.tally = tally
         self._pipe = None if file.seekable() else file
-        self._chunk_bytes = PIPE_CHUNK_BYTES if self._pipe else CHUNK_BYTES
+        self._chunk_bytes = PIPE_CHUNK_BYTES if self._pipe else chunk_bytes
         zipped = cast(Any, file).peek(2)[:2] == GZIP_MAGIC
         self._file = gzip.GzipFile(fileobj=file) if zipped else file
         self._ahead = b""

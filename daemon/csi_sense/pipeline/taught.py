@@ -116,9 +116,10 @@ class Taught:
             near = TEACHING.likeness_nearness
             likeness = np.log((nearest_default[..., None] + near) / (self.rivals.distances(embedding) + near))
         if band is not None:
-            by_fingerprint, (shape_fits, detail_fits) = self._by_fingerprint(fingerprint, band)
-            fits, close_fits = np.maximum(shape_fits, detail_fits), np.minimum(shape_fits, detail_fits)
-            fit = np.minimum(shape_fits.max(axis=-1), detail_fits.max(axis=-1))
+            by_fingerprint, offsets = self._by_fingerprint(fingerprint, band)
+            fits = _fit(offsets.min(axis=0))
+            close_fits = _fit(offsets.max(axis=0) / TEACHING.wider_for_both)
+            fit = _fit(offsets.min(axis=-1).max(axis=0))
             occupied = self._occupied(by_fingerprint, band) & (fit >= 0.5)
             evidence = evidence + by_fingerprint
             if embedding is not None:
@@ -134,15 +135,15 @@ class Taught:
         best_person = np.where(self.people, match.evidence, -1e9).max(axis=-1)
         return np.asarray((best_thing - best_person) / self.sharpness)
 
-    def _by_fingerprint(self, fingerprint: Floats, band: BandCues) -> tuple[Floats, list[Floats]]:
-        evidence, all_fits = [], []
+    def _by_fingerprint(self, fingerprint: Floats, band: BandCues) -> tuple[Floats, Floats]:
+        """The evidence, and for shape and for detail how far each label is, in its usual distances."""
+        evidence, offsets = [], []
         for cue in band.shape, band.detail:
             distances = cue.distances(fingerprint)
-            fits = 1 / (1 + (distances / cue.spread / NAMING.fits_within) ** 3)
-            weight = fits.max(axis=-1, keepdims=True)
+            offsets.append(self._for_every_label(distances / cue.spread, band, np.inf))
+            weight = _fit(offsets[-1].min(axis=-1, keepdims=True))
             evidence.append(weight * self._evidence(NAMING.fingerprint_weight, distances, band))
-            all_fits.append(self._for_every_label(fits, band, 0))
-        return np.add(*evidence), all_fits
+        return np.add(*evidence), np.array(offsets)
 
     def _evidence(self, weight: float, distances: Floats, band: BandCues) -> Floats:
         """A label that was taught on other links only counts as barely fitting."""
@@ -161,6 +162,10 @@ class Taught:
         lead = by_fingerprint[..., people].max(axis=-1) - by_fingerprint[..., self.labels.index(EMPTY)]
         # An empty room that drifts moves away from every label, which gives none of them a clear lead.
         return np.asarray(lead > NAMING.occupied_lead)
+
+
+def _fit(offsets: Floats) -> Floats:
+    return np.asarray(1 / (1 + (offsets / NAMING.fits_within) ** 3))
 
 
 def _check_band(band: BandCues, embedding_size: int, labels: int) -> None:

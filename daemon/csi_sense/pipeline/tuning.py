@@ -222,6 +222,8 @@ class TeachingTuning:
     least_overlap: float = 0.02
     """Over any other, it starts behind by the log of the share of its own takes that got that answer."""
     fingerprint_lead: float = 2.0
+    wider_for_both: float = 3.0
+    """Where shape and detail must both fit, each may be so much further off."""
     same_link: float = 0.04
     """RMS of the band's log amplitude, within which a link under another name is a taught one."""
     excused_from: float = 0.25

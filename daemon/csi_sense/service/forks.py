@@ -1,5 +1,6 @@
 """A child that shares the daemon's memory. A fresh Python with numpy and the model would cost 40 MB more."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -15,6 +16,8 @@ from csi_sense.ipc.children import die_with_parent
 def fork(work: Callable[[], object], keeping: Collection[int]) -> int:
     """Its process id. Of the daemon's descriptors it has only the standard ones, and `keeping`."""
     parent = os.getpid()
+    # Freed memory that is still mapped would be copied when either process uses it again.
+    ctypes.CDLL(None).malloc_trim(0)
     if not (child := os.fork()):
         _live(work, keeping, parent)
     return child
