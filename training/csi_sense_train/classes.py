@@ -4,8 +4,9 @@ import numpy as np
 
 from csi_sense.calibration.prototypes import cue_of, learn, rescaled, whitening
 from csi_sense.pipeline.basis import Floats
-from csi_sense.pipeline.classes import DEFAULT_LABELS, KIND, MOVEMENT, Classes
+from csi_sense.pipeline.classes import KIND, MOVEMENT, Classes
 from csi_sense.pipeline.cues import Cue
+from csi_sense.pipeline.labels import DEFAULT_LABELS
 from csi_sense.pipeline.model import Backbone
 from csi_sense_train.data.corpus import SIMULATED, Corpus
 

@@ -15,7 +15,7 @@ from csi_sense.doctor.findings import walk as walk_steps
 from csi_sense.doctor.live import live_steps
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.client import Client
-from csi_sense.pipeline.classes import EMPTY
+from csi_sense.pipeline.labels import EMPTY
 from csi_sense.radio.host import Host
 from csi_sense.setup.broker import BrokerFlags
 from csi_sense.setup.draft import Draft

@@ -28,9 +28,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from csi_sense.pipeline.classes import DEFAULT_LABELS as DEFAULT_LABELS
     from csi_sense.pipeline.classes import Classes as Classes
     from csi_sense.pipeline.decisions import Decision as Decision
+    from csi_sense.pipeline.labels import DEFAULT_LABELS as DEFAULT_LABELS
     from csi_sense.pipeline.links import Link as Link
     from csi_sense.pipeline.model import DEFAULT_MODEL as DEFAULT_MODEL
     from csi_sense.pipeline.model import Model as Model
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from csi_sense.pipeline.streaming import Pipeline as Pipeline
 else:
     _HOMES = {
-        "DEFAULT_LABELS": "classes",
+        "DEFAULT_LABELS": "labels",
         "Classes": "classes",
         "Decision": "decisions",
         "Link": "links",

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from csi_sense.pipeline.basis import Floats
 from csi_sense.pipeline.cues import Cue, evidence_of
-from csi_sense.pipeline.labels import DEFAULT_LABELS as DEFAULT_LABELS
-from csi_sense.pipeline.labels import EMPTY as EMPTY
+from csi_sense.pipeline.labels import DEFAULT_LABELS, EMPTY
 from csi_sense.pipeline.taught import BandCues, Taught, TaughtMatch
 from csi_sense.pipeline.tuning import NAMING
 

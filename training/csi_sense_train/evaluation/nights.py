@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline import Decision, Model, Pipeline
-from csi_sense.pipeline.classes import EMPTY
 from csi_sense.pipeline.empty_room import EmptyRoom
+from csi_sense.pipeline.labels import EMPTY
 from csi_sense.simulation import Scene
 from csi_sense_train.evaluation.simulated import START, Figures, troubled_rooms
 

@@ -10,8 +10,8 @@ from csi_sense.calibration.fitting import fit
 from csi_sense.capture.frames import Frames
 from csi_sense.demo.script import PRESENCE_HOLD_S, SCRIPT
 from csi_sense.pipeline import Classes, Decision, Model, Pipeline, Sensing
-from csi_sense.pipeline.classes import EMPTY
 from csi_sense.pipeline.decisions import UNKNOWN
+from csi_sense.pipeline.labels import EMPTY
 from csi_sense.simulation import Scene, simulate
 from csi_sense.simulation.radios import Faults
 from csi_sense.simulation.wobble import log_uniform
