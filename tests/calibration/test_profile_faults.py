@@ -150,6 +150,16 @@ def test_every_array_of_a_wrong_shape_is_damage(pupil, tmp_path):
     assert (watch.classes, "is damaged" in watch.problem) == (None, True)
 
 
+def test_a_flipped_bit_in_an_old_take_is_damage_and_nothing_is_saved(pupil):
+    pupil.teach({"empty": take("empty", 6)})
+    content = bytearray(pupil.path.read_bytes())
+    content[content.index(b"NEXMON") + 500] ^= 1
+    pupil.path.write_bytes(content)
+    with pytest.raises(DamagedProfileError):
+        pupil.teach({"walking": take("walking", 6)})
+    assert pupil.path.read_bytes() == content
+
+
 def test_a_take_that_is_a_gzip_is_refused_unread(tmp_path):
     bomb = gzip.compress(b"".join(pcap_pieces(sample_take("walking")))) * 2
     with pytest.raises(DamagedProfileError, match="not a plain pcap"):

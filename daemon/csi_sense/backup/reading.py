@@ -74,9 +74,8 @@ def open_backup(path: Path, with_undo_steps: bool = False) -> Iterator[Backup]:
 
 
 def check_profile(path: Path) -> None:
-    with open_profile(path) as profile, profile.guarded(), zipfile.ZipFile(path) as archive:
-        if damaged := archive.testzip():
-            raise ValueError(damaged)
+    with open_profile(path) as profile:
+        profile.verify()
 
 
 def check_unpacked(folder: Path, members: list[str]) -> None:

@@ -130,6 +130,12 @@ class ProfileReader:
     def guarded(self) -> AbstractContextManager[None]:
         return _as_damage(self.path)
 
+    def verify(self) -> None:
+        """Every member against its checksum."""
+        with self.guarded():
+            if damaged := self._archive.testzip():
+                raise ValueError(f"{damaged} has a wrong checksum")
+
     def size(self, name: str) -> int:
         with self.guarded():
             return self._archive.getinfo(name).file_size
@@ -197,4 +203,8 @@ def open_profile(path: Path) -> Iterator[ProfileReader]:
     with file:
         with _as_damage(path):
             reader = ProfileReader(path, zipfile.ZipFile(file))
-        yield reader
+        try:
+            yield reader
+        except (zipfile.BadZipFile, EOFError):  # From a member that `open` handed out.
+            with _as_damage(path):
+                raise

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from csi_sense.calibration.contents import Check, Contents
 from csi_sense.calibration.progress import DEFAULT_DELAY_S, DEFAULT_SECONDS, Change, Progress
+from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.line import LARGEST_REQUEST_BYTES, Line, Request
 
 if TYPE_CHECKING:
@@ -84,11 +85,14 @@ class ChangeClient(Line):
         from csi_sense.calibration.offers import pack_offers
 
         parcel = os.urandom(8).hex()
-        with tempfile.TemporaryFile() as file:
-            pack_offers(offers, file)
-            file.seek(0)
-            while piece := file.read(LARGEST_REQUEST_BYTES):
-                self.ask(SendTakes(parcel), type(None), piece)
+        try:
+            with tempfile.TemporaryFile() as file:
+                pack_offers(offers, file)
+                file.seek(0)
+                while piece := file.read(LARGEST_REQUEST_BYTES):
+                    self.ask(SendTakes(parcel), type(None), piece)
+        except OSError as error:
+            raise CsiSenseError(f"cannot write a scratch file for the takes: {error.strerror}") from error
         return parcel
 
     def calibrate(
