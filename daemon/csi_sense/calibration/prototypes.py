@@ -27,9 +27,12 @@ def centres(points: Floats, most: int) -> Floats:
     count = int(np.clip(len(points) // WINDOWS_A_PROTOTYPE, 1, most))
     nearest = np.arange(len(points)) * count // len(points)
     for _ in range(REFINEMENTS):
-        found = np.array([points[nearest == index].mean(axis=0) for index in np.unique(nearest)])
-        nearest = (np.square(found).sum(axis=1) - 2 * points @ found.T).argmin(axis=1)
-    return found
+        members = nearest == np.flatnonzero(np.bincount(nearest))[:, None]
+        found = (members / members.sum(axis=1, keepdims=True)).astype(points.dtype) @ points
+        before, nearest = nearest, (np.square(found).sum(axis=1) - 2 * points @ found.T).argmin(axis=1)
+        if (before == nearest).all():
+            break
+    return np.asarray(found)
 
 
 def cue_of(projection: Floats, prototypes: Sequence[Floats], spread: Floats | None = None) -> Cue:

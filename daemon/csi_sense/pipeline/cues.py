@@ -1,6 +1,7 @@
 """A cue is one view of a window, with a metric and a few prototypes for each label."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from csi_sense.pipeline.basis import Floats, squared_lengths
 from csi_sense.pipeline.tuning import NAMING
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Cue:
     """A label's own windows lie at a squared distance of about 1."""
 
@@ -31,14 +32,17 @@ class Cue:
         if self.starts[0] or counts.min() < 1 or self.spread.min() <= 0:
             raise ValueError("a cue's prototypes are out of order")
 
+    @cached_property
+    def _from_first(self) -> tuple[Floats, Floats]:
+        """Far from the origin, single precision would lose the distance between two near points."""
+        prototypes = self.prototypes - self.prototypes[0]
+        return -2 * prototypes.T, squared_lengths(prototypes)
+
     def distances(self, features: Floats) -> Floats:
         """From each row of features to each label's nearest prototype."""
-        points = features @ self.projection
-        # Far from the origin, single precision would lose the distance between two near points.
-        centre = self.prototypes[0]
-        points, prototypes = points - centre, self.prototypes - centre
-        squares = np.square(points).sum(axis=-1, keepdims=True) + squared_lengths(prototypes)
-        distances = np.maximum(squares - 2 * points @ prototypes.T, 0)
+        points = features @ self.projection - self.prototypes[0]
+        crossed, squares = self._from_first
+        distances = np.maximum(np.square(points).sum(axis=-1, keepdims=True) + points @ crossed + squares, 0)
         return np.minimum.reduceat(distances, self.starts, axis=-1)
 
 
