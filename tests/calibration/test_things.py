@@ -57,3 +57,9 @@ def test_it_is_refused_without_a_walk_to_check_against_or_if_it_is_like_one(pupi
         taught.change("remove", "walking")
     with pytest.raises(CsiSenseError, match="default class"):
         taught.change("not_person", "walking")
+
+
+def test_a_new_model_that_cannot_tell_it_from_a_walk_excuses_nothing(taught, monkeypatch):
+    monkeypatch.setattr("csi_sense.calibration.changes.release", lambda: "the next")
+    monkeypatch.setattr("csi_sense.calibration.verdict.MOST_WALK_EXCUSED", -1)
+    assert any(d.motion for d in taught.sense(later(curtain(40)))[0])

@@ -23,7 +23,8 @@ from csi_sense.calibration.shelf import Shelf
 from csi_sense.calibration.sittings import Labelled, Sitting, sittings_of
 from csi_sense.calibration.store import ProfileStore
 from csi_sense.calibration.teaching import cut_movement, make_room, say_what_was_added, teach
-from csi_sense.calibration.verdict import CLEARLY_WORSE, doubts, losses, refuse_hidden_walks
+from csi_sense.calibration.verdict import CLEARLY_WORSE, doubts, losses, may_hide_walks, refuse_hidden_walks
+from csi_sense.calibration.wording import listed
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import Classes, Model
 from csi_sense.pipeline.labels import EMPTY
@@ -59,7 +60,7 @@ def load_classes(path: Path, model: Model) -> Classes:
         if not is_outdated(profile.manifest, model):
             return cached_classes(profile, model)
         with closing(Shelf(profile, None, model, stamp(model))) as shelf:
-            return _fitted(profile.manifest.contents, shelf, model)[0].classes
+            return _refitted(profile.manifest.contents, shelf, model).classes
 
 
 def _fitted(contents: Contents, shelf: Shelf, model: Model) -> tuple[Calibration, list[Sitting]]:
@@ -70,6 +71,18 @@ def _fitted(contents: Contents, shelf: Shelf, model: Model) -> tuple[Calibration
         sittings += sittings_of(Labelled(label, lesson, seen) for lesson, seen in takes if seen)
     removed = contents.removed(model.classes.defaults)
     return fit_sittings(sittings, model, removed, contents.not_people), sittings
+
+
+def _refitted(contents: Contents, shelf: Shelf, model: Model) -> Calibration:
+    """Nobody is there to be refused, so things that another model cannot tell from a walk count as people."""
+    calibration, sittings = _fitted(contents, shelf, model)
+    if not contents.not_people or not may_hide_walks(calibration.report):
+        return calibration
+    calibration = fit_sittings(sittings, model, calibration.classes.removed)
+    remark = f"This model cannot tell {listed(contents.not_people)} from a walk, so that is motion."
+    return replace(
+        calibration, report=replace(calibration.report, remarks=[*calibration.report.remarks, remark])
+    )
 
 
 @dataclass(frozen=True)
@@ -84,10 +97,13 @@ class Calibrator:
 
     def check_ahead(self, change: Change) -> None:
         """Find out what can be, before anybody walks about for a live take."""
-        with self._opened() as (manifest, _):
-            check_room_for({*manifest.contents.labels, *change.labels})
-            if change.not_person:
-                edits.check_may_be_things(Edit(manifest.contents, self.model.classes.defaults), change.labels)
+        contents = self.store.manifest().contents
+        check_room_for({*contents.labels, *change.labels})
+        if change.not_person:
+            edits.check_may_be_things(Edit(contents, self.model.classes.defaults), change.labels)
+        if self.store.exists():
+            with open_profile(self.store.path) as profile:
+                profile.verify()
 
     def apply(self, change: Change, offers: Iterable[Offer] = ()) -> Progress:
         """The outcome is `done` or `held`. A refusal raises, and leaves the profile as it was."""
@@ -203,8 +219,8 @@ class Calibrator:
         if not is_outdated(self.store.manifest(), self.model):
             return
         with self._opened() as (manifest, shelf):
-            calibration, sittings = _fitted(manifest.contents, shelf, self.model)
-            check = calibration.report.stored() if sittings else None
+            calibration = _refitted(manifest.contents, shelf, self.model)
+            check = calibration.report.stored() if calibration.classes.taught else None
             fitted = structs.replace(manifest, fitted_with=stamp(self.model), check=check)
             taught = calibration.classes.taught
             self.store.rewrite(self.store.path, lambda file: write_profile(file, fitted, taught, shelf))

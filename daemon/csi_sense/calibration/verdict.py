@@ -18,7 +18,11 @@ WORTH_SAYING = 0.02
 MOST_WALK_EXCUSED = 0.04
 """A lone window of a walk is bridged by the off-delay."""
 LEAST_THING_EXCUSED = 0.5
-"""Both are shares of the held-out windows with movement."""
+"""Like that, a share of the held-out windows with movement."""
+
+
+def may_hide_walks(report: Report) -> bool:
+    return report.excused.get(WALKING, 1) > MOST_WALK_EXCUSED
 
 
 def refuse_hidden_walks(edit: Edit, before: Contents, report: Report) -> None:
@@ -31,7 +35,8 @@ def refuse_hidden_walks(edit: Edit, before: Contents, report: Report) -> None:
             f"without 10 s of walking that shows as motion, {listed(things)} might hide a walk; "
             f"teach walking, or {way_out}"
         )
-    if (hidden := report.excused[WALKING]) > MOST_WALK_EXCUSED:
+    if may_hide_walks(report):
+        hidden = report.excused[WALKING]
         raise CsiSenseError(
             f"{listed(things)} cannot be told from a walk, and would hide {hidden:.0%} of one; "
             f"teach both for longer, or {way_out}"
@@ -76,6 +81,8 @@ def doubts(edit: Edit, classes: Classes, sittings: Sequence[Sitting], report: Re
             if answer != sitting.label:
                 yield f"Most of that stretch would still be called {answer}; teach more {sitting.label}."
                 break
+    if any(take.origin == "correction" and take.label == EMPTY for take in edit.added):
+        yield "Presence ends now, unless something has moved since that stretch."
     for thing in edit.named & set(edit.contents.not_people):
         if (share := report.motion.get(thing, 0)) > WORTH_SAYING:
             yield f"{thing} would still be motion for {share:.0%} of its time."

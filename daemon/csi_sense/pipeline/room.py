@@ -43,6 +43,8 @@ class Room:
         self.lead = 0
         """The place of the link that names the activity."""
         self._model, self._alias, self._one_receiver = model, alias, one_receiver
+        self.excusing = False
+        """Something that is not a person is moving."""
         self._motion = MotionDetector()
         self._corroboration = Corroboration()
         self._presence = PresenceTracker(empty_room, as_recorded)
@@ -94,7 +96,7 @@ class Room:
         lead = seen[self.lead]
         excused = {place: each for place, each in seen.items() if self._excuses.covers(each)}
         seen = seen | {place: replace(each, movement=0.0) for place, each in excused.items()}
-        was_on = motion.on
+        self.excusing, was_on = bool(excused), motion.on
         readings = {place: Reading(self._strength(each), sight(each)) for place, each in seen.items()}
         backed = self._corroboration.backs(readings, sensing.threshold)
         motion.update(fused_strength(readings.values()), sensing, may_start=backed or bool(presence.present))

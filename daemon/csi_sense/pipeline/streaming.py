@@ -91,7 +91,8 @@ class Pipeline:
 
     @property
     def _is_clear(self) -> bool:
-        return self._last is not None and self._last.presence is False
+        """A thing's movement must not be learnt as the link's own noise."""
+        return self._last is not None and self._last.presence is False and not self._room.excusing
 
     def checkup(self) -> PipelineHealth:
         link = self.link

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import IO
 
@@ -43,8 +44,19 @@ class Worker:
         except CsiSenseError as error:
             outcome = Progress("failed", f"{error}. The profile is as it was.")
         if outcome.changed:
-            outcome = replace(outcome, message=f"{outcome.message} Saved and in use.")
+            outcome = replace(outcome, message=f"{outcome.message} {self._standing(change)}")
         tell(outcome)
+
+    def _standing(self, change: Change) -> str:
+        if change.action in ("teach", "correct"):
+            with suppress(CsiSenseError):
+                heard = {each.link.chanspec for each in self.client.status().health.links if each.link}
+                newest = self.store.manifest().contents.takes[-1].link
+                if heard and newest and newest.chanspec not in heard:
+                    return (
+                        "Saved. The room is on another channel now, where only its kind of movement counts."
+                    )
+        return "Saved and in use."
 
     def _recorded(self, change: Change, tell: Tell) -> Iterator[Offer]:
         recorder = LiveRecorder(self.client, self.model, self.store.history, tell)
