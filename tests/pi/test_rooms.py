@@ -65,6 +65,7 @@ def test_a_walk_that_no_link_notices_changes_nothing(tmp_path, new_board):
     assert "baud rate" in said
     assert (code, config.exists()) == (1, False)
     assert "no free link noticed the walk" in said
+    assert "from 9600" in attend("room", "add", "den", *ports, "--config", config, "--baud", 0)[1]
 
 
 @namespaces.in_own_namespaces
@@ -130,6 +131,8 @@ def test_doctor_names_the_room_and_the_fault_of_each_kind_of_board(
 
     diagnosis("hall", "note", "no broker")
     diagnosis(None, "BROKEN", f"UDP 127.0.0.1:{udp_port}", "another address")
+    code, said = attend("room", "walk", "--room", "attic", *QUICK)
+    assert (code, "attic could not have seen the walk" in said) == (1, True), said
     udp.activity = usb.activity = None
     diagnosis("hall", "[hall, usb]", "open but silent")
     usb.activity = b"\xf8\x80x\n"

@@ -15,7 +15,7 @@ from csi_sense.setup.new_room import NewRoom, RoomFlags
 from csi_sense.setup.questions import Questions
 from csi_sense.setup.rooms import remove_room
 from csi_sense.setup.walk import WALK_DELAY_S, WALK_S, walk_test
-from csi_sense.terminal import ConfigOption, JsonOption, StateDirOption, say
+from csi_sense.terminal import ConfigOption, JsonOption, RoomOption, StateDirOption, say
 
 app = typer.Typer(help="Add, list, test and remove rooms.", no_args_is_help=True)
 
@@ -75,11 +75,12 @@ def walk(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="Where there are several.")] = None,
     seconds: SecondsOption = WALK_S,
     delay: DelayOption = WALK_DELAY_S,
+    room: RoomOption = None,
     config: ConfigOption = None,
     state_dir: StateDirOption = None,
 ) -> None:
     """Walk in a room, and learn whether the running daemon saw it, and by what margin."""
-    walk_test(Client(load_config(config, state_dir).sockets, name), seconds, delay)
+    walk_test(Client(load_config(config, state_dir).sockets, name or room), seconds, delay)
 
 
 @app.command()

@@ -101,7 +101,7 @@ class NewRoom:
             except CsiSenseError as error:
                 say(str(error))
         for entry in filter(None, found):
-            baud = {"baud": str(flags.baud)} if flags.baud and "serial" in entry else {}
+            baud = {"baud": str(flags.baud)} if flags.baud is not None and "serial" in entry else {}
             name = unused_name("usb" if "serial" in entry else "udp", self._known | self._boards)
             self._boards[name] = {**entry, **baud}
 
