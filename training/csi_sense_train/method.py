@@ -27,6 +27,7 @@ NAMED = {
     "mba": "mba,dfs,recogniser+alignment",
     "gadf": "mba-gadf,gadf,recogniser",
     "ours": "zprcn,varied-slots,recogniser+across-rooms+describe",
+    "shipped-method": "zprcn,varied-slots,across-rooms+within-room+describe:4",
 }
 """The rows of the comparison."""
 
