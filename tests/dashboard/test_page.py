@@ -1,5 +1,6 @@
 """The page in a real browser, beside the real daemon."""
 
+import json
 import re
 import signal
 import time
@@ -97,7 +98,11 @@ def test_whatever_stops_a_gap_grows_up_to_now(daemon, serve, visit, stopped):
     expect(page.locator("#activity")).to_have_text("unknown")
     wait_for(lambda: edges(page, "#spans [data-label=empty]")[1] > 4, "the empty block to leave now")
     gap = "#spans .signal" if stopped == "packets" else ".silence"
-    wait_for(lambda: edges(page, gap)[1] < 1.5, "a gap that touches now")
+    wait_for(lambda: page.locator(gap).count() and edges(page, gap)[1] < 1.5, "a gap that touches now")
+    assert edges(page, ".unrecorded")[0] > 590, "the time before the history is no clear room"
+    if stopped == "dashboard":
+        page.evaluate("const real = Date.now; Date.now = () => real() + 3600e3; 0")
+        wait_for(lambda: edges(page, gap)[0] > 590, "the gap to last for an hour")
 
 
 def test_a_frozen_dashboard_is_a_warning_within_3_s(daemon, serve, visit):
@@ -208,7 +213,7 @@ def test_the_headline_has_the_highest_score_at_the_closest_call(daemon, serve, v
 
 
 def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked_and_taught(start_daemon, serve, visit):
-    daemon = start_daemon()
+    daemon = start_daemon(settings={"sensing.sensitivity": 0.1})
     daemon.stream_time = time.time() - 60
     visit_once(daemon)
     wait_for(lambda: Archive(daemon.state_dir).episodes(0, 1e10, kinds=["motion"]), "the journal")
@@ -220,7 +225,10 @@ def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked_and_taught(star
     expect(page.locator("#episode-why")).to_contain_text("× the threshold")
     expect(page.locator("#picture")).to_be_visible()
     (motion,) = history(daemon, "--kind", "motion")
-    expect(page.locator("#replay")).to_have_text(f"csi-sense replay {motion['clips'][0]}")
+    command = f"replay {motion['clips'][0]} --sensitivity 0.1"
+    expect(page.locator("#replay")).to_have_text(f"csi-sense {command}")
+    replayed = map(json.loads, cli(*command.split(), "--json").stdout.splitlines())
+    assert next(each["time"] for each in replayed if each["motion"]) == motion["start"]
     page.tap("#nobody")
     expect(page.locator("#episode-why")).to_contain_text("You marked it as nobody")
     page.tap("#tune")
@@ -243,6 +251,10 @@ def test_rooms_at_a_glance_with_a_day_and_a_week_and_names_that_stay_text(new_da
     page = visit(serve(*daemon.options))
     expect(page.locator("#rooms strong")).to_have_text(names)
     expect(page.locator("#rooms .state")).to_have_text(["unknown"] * 2)
+    gap = page.locator("#rooms path.signal").last
+    expect(gap, "the 2.5 h since the daemon last ran").to_have_attribute(
+        "d", re.compile(r"^M21[45]\.\d 0H240")
+    )
     page.get_by_role("button", name="den").click()
     expect(page.locator("#name")).to_have_text(names[1])
     page.get_by_role("button", name="Day", exact=True).click()

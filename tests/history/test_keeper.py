@@ -78,13 +78,15 @@ def test_old_days_go_but_not_for_a_clock_that_leaps_for_a_while(tmp_path):
 
 
 def test_the_files_keep_to_their_budget_and_marked_clips_go_last(tmp_path):
-    keeper = keeper_at(tmp_path, NOW, budget_mb=10)
+    (archive := Archive(tmp_path)).folder.mkdir()
+    archive.path.write_bytes(b"ruin" * 3_000_000)
+    keeper = keeper_at(tmp_path, NOW, budget_mb=22)
     keeper.mark("hall", Mark("nobody", NOW, NOW + 5))
     for day in range(12):
         keeper.keep(footage(NOW + day * DAY_S, frames=400))
-    kept = [(clip.start - NOW) / DAY_S for clip in Archive(tmp_path).clips.between()]
+    kept = [(clip.start - NOW) / DAY_S for clip in archive.clips.between()]
     assert (kept[0], kept[-1], 1 in kept) == (0, 11, False)
-    assert sum(path.stat().st_size for path in tmp_path.rglob("*")) < 10e6
+    assert sum(path.stat().st_size for path in tmp_path.rglob("*")) < 22e6
 
 
 def test_a_busy_day_keeps_what_switches_a_light_and_a_sample_of_walks():

@@ -113,7 +113,7 @@ VISIT = Episode(NOW, "hall", Kind.PRESENCE, NOW + 120, "movement")
     ("entries", "settings", "words"),
     [
         ([FALSE, motion(1, 1.4), motion(9, 8)], {"sensitivity": 0.22}, "1 of 1 false triggers gone; 1 of 1"),
-        ([FALSE, motion(1, 3), motion(9, 2), motion(19, 8)], {}, "would put 1 of 2 walks at risk"),
+        ([FALSE, motion(1, 3), motion(9, 2), motion(19, 8)], {}, "0.1 ends them all, but would put 1 of 2"),
         (
             [FALSE, motion(1, 1.2), motion(2, 3), motion(9, 2)],
             {"sensitivity": 0.36},

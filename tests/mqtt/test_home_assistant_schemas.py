@@ -38,7 +38,7 @@ def python(tmp_path_factory):
     """CSI_SENSE_HA_PYTHON names a Python 3.14; without it, uv finds or fetches one."""
     venv, base = tmp_path_factory.mktemp("home-assistant"), os.environ.get("CSI_SENSE_HA_PYTHON", "3.14")
     subprocess.run([BIN / "uv", "venv", "-q", "--python", base, venv], check=True)
-    packages = ["homeassistant>=2026.11", "paho-mqtt==2.1.0", "aiohasupervisor"]
+    packages = ["homeassistant>=2027.1", "paho-mqtt==2.1.0", "aiohasupervisor"]
     subprocess.run([BIN / "uv", "pip", "install", "-q", "--python", venv, *packages], check=True)
     return venv / "bin/python"
 
@@ -82,7 +82,8 @@ def test_its_schemas_keep_every_key_and_its_templates_give_the_states(python, st
 
 def test_a_running_core_follows_the_room_and_its_controls_work(python, start_daemon, broker, capfd):
     daemon = start_daemon(broker)
-    command = [python, SCRIPTS / "core.py", json.dumps([broker.port, str(BLUEPRINTS), AUTOMATIONS])]
+    setting = json.dumps([broker.port, str(BLUEPRINTS), AUTOMATIONS])
+    command = [python, "-W", "ignore:::acme.crypto_util", SCRIPTS / "core.py", setting]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as core:
 
         def states(*calls):

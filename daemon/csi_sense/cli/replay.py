@@ -6,7 +6,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -17,8 +17,9 @@ from csi_sense.capture.files import read_csi
 from csi_sense.capture.tally import Tally
 from csi_sense.config.keys import Config, load_config
 from csi_sense.config.rooms import MOST_LINKS_A_ROOM
-from csi_sense.errors import CsiSenseError
+from csi_sense.errors import CsiSenseError, explained
 from csi_sense.ipc.identity import alias_of
+from csi_sense.names import parse_number
 from csi_sense.pipeline import Decision, Pipeline, load_model
 from csi_sense.pipeline.coverage import FAULTS, Blindness
 from csi_sense.pipeline.hops import HOP_S
@@ -75,6 +76,7 @@ def command(
     profile: Annotated[Path | None, typer.Option(metavar="PATH", help="Use this calibration.")] = None,
     model: ModelOption = None,
     sender: SenderOption = None,
+    sensitivity: Annotated[str | None, typer.Option(metavar="0..1", help="In place of the config's.")] = None,
     together: Annotated[
         bool, typer.Option("--together", help="The files are one room's receivers, recorded at once.")
     ] = False,
@@ -95,6 +97,9 @@ def command(
         {"model": model, "sensing.sender": sender, "state_dir": state_dir}
     )
     sensing = settings.room(room).sensing if room else settings.sensing
+    if sensitivity is not None:
+        with explained("--sensitivity"):
+            sensing = replace(sensing, sensitivity=parse_number(sensitivity, 0, 1))
     network = load_model(settings.model)
     alias = alias_of(settings.state_dir)
     classes = load_classes(profile, network) if profile else None

@@ -65,7 +65,8 @@ def create_app(feed: Feed, token: Token) -> web.Application:
 
     @routes.get("/api/evidence")
     async def evidence(request: web.Request) -> web.Response:
-        return _json(await asyncio.to_thread(past.evidence, room_of(request), request.query))
+        room = room_of(request)
+        return _json(await asyncio.to_thread(past.evidence, room, request.query, await room.recent()))
 
     @routes.post(f"/api/{{action:{'|'.join(ACTIONS)}}}")
     async def act(request: web.Request) -> web.Response:

@@ -33,7 +33,8 @@ def trim_database(archive: Archive, database: Database, retention: Retention, no
 
 
 def room_for_clips(archive: Archive, retention: Retention) -> int:
-    return int(retention.budget_mb * 1e6) - archive.path.stat().st_size - HEADROOM_BYTES
+    databases = sum(path.stat().st_size for path in archive.folder.glob("*.sqlite"))  # Damaged ones too.
+    return int(retention.budget_mb * 1e6) - databases - HEADROOM_BYTES
 
 
 def trim_clips(archive: Archive, retention: Retention, now: float) -> int:

@@ -58,6 +58,10 @@ def propose(
     return proposal
 
 
+def sensitivity_at(threshold: float) -> float:
+    return min(STEPS, key=lambda step: abs(Sensing(sensitivity=step).threshold - threshold))
+
+
 def _over(cases: Sequence[Case], threshold: float) -> int:
     return sum(case.strength > threshold for case in cases)
 
@@ -131,10 +135,12 @@ def _left_over(cases: Cases, tuned: Sensing) -> list[str]:
         strongest = max(case.strength for case in cases.false)
         walks = [case for case in cases.walks if case.strength > tuned.threshold]
         lost = len(walks) - _over(walks, WALK_MARGIN * strongest)
-        if strongest > replace(tuned, sensitivity=0).threshold:
+        ending_all = [step for step in STEPS if replace(tuned, sensitivity=step).threshold >= strongest]
+        if not ending_all:
             why = f"even the lowest sensitivity lets some through. {OTHER_REMEDIES}"
         elif walks:
-            why = f"ending them all would put {lost} of {len(walks)} walks at risk. {OTHER_REMEDIES}"
+            price = f"would put {lost} of {len(walks)} walks at risk"
+            why = f"sensitivity {max(ending_all):g} ends them all, but {price}. {OTHER_REMEDIES}"
         else:
             return [
                 "There is no walk to check a lower sensitivity against. Walk through the room, then tune."

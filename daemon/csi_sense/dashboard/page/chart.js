@@ -7,7 +7,7 @@ import { colour, make, shape } from "./shared.js";
 const LANES = { presence: [0, 22], motion: [26, 22], activity: [52, 22], movement: [78, 36], packets: [118, 16] };
 const DAY_LANES = { presence: [0, 24], motion: [16, 8] };
 const ROW_GAP = 4;
-const LABEL_PX = 56;
+const LABEL_PX = 50;
 
 export const across = (row, width, time) => width * Math.min(Math.max((time - row.start) / (row.end - row.start), 0), 1);
 

@@ -45,10 +45,10 @@ export function showEpisode() {
 async function showEvidence(stretch) {
   const answer = await ask(`evidence?start=${stretch.start}&end=${stretch.end}`).catch((error) => error);
   if (stretch !== chosen.stretch) return;
-  const { picture, files = [], message } = answer;
+  const { picture, replay, message } = answer;
   tell("evidence-note", message ?? (picture ? "" : "No clip was kept of it."), Boolean(message));
-  tell("replay", `csi-sense replay ${files.map(quoted).join(" ")}${files.length > 1 ? " --together" : ""}`);
-  $("clip").hidden = !files.length;
+  tell("replay", replay ?? "");
+  $("clip").hidden = !replay;
   if (!picture?.rows) return;
   const image = imageOf(picture);
   Object.assign($("picture"), { width: image.width, height: image.height });
@@ -56,8 +56,6 @@ async function showEvidence(stretch) {
   $("onset").style.right = `${Math.min((100 * (picture.end - stretch.start) * picture.rows_per_s) / image.width, 100)}%`;
   $("evidence").hidden = false;
 }
-
-const quoted = (path) => (/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
 
 async function mark(verdict) {
   try {

@@ -12,10 +12,12 @@ export const spansOf = (...kinds) => [...past.spans.values()].filter((span) => k
 export const overlaps = (span, { start, end }) => span.start <= end && span.end >= start;
 export const isFalse = (span, marks) => marks.some((mark) => mark.start <= span.start && span.start <= mark.end);
 
-/** Up to when the sensor has said anything. A room that is neither occupied nor clear has no episode. */
-export function knownUntil() {
-  const [minute, seconds] = past.trace.at(-1) ?? [0, 0];
-  return spansOf(...SENSED).reduce((last, span) => Math.max(last, span.end), Math.max(past.decided, minute + seconds));
+/** From when to when the sensor has said anything. A room that is neither occupied nor clear has no episode. */
+export function known() {
+  const minutes = past.trace.map(([start, seconds]) => ({ start, end: start + seconds }));
+  const decided = past.decided ? [{ start: past.decided, end: past.decided }] : [];
+  const widen = (all, span) => ({ start: Math.min(all.start, span.start), end: Math.max(all.end, span.end) });
+  return [...spansOf(...SENSED), ...minutes, ...decided].reduce(widen, { start: Infinity, end: -Infinity });
 }
 
 export function remember(rows) {

@@ -23,7 +23,8 @@ function card(name) {
 async function drawStrips() {
   drawnAt = Date.now();
   const row = { start: now() - DAY, end: now() };
-  const episodes = await ask(`strips?start=${row.start}&end=${row.end}`).catch(() => []);
+  const episodes = await ask(`strips?start=${row.start}&end=${row.end}`).catch(() => null);
+  if (!episodes) return;
   for (const { name, strip } of cards) {
     const spans = episodes.filter(([room]) => room === name).map(([, kind, start, end]) => ({ kind, start, end }));
     const of = (kind) => spans.filter((span) => span.kind === kind);

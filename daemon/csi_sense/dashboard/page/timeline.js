@@ -2,7 +2,7 @@
 
 import { across, axisOf, bars, drawRow, laneNames, rowsOf } from "./chart.js";
 import { DAY, HOUR, MINUTE, clock, date, dated, midnight, now } from "./clock.js";
-import { cover, forget, knownUntil, overlaps, past, readAgain, remember, spansOf } from "./past.js";
+import { cover, forget, known, overlaps, past, readAgain, remember, spansOf } from "./past.js";
 import { $, chosen, colour, fill, make, shape, tell } from "./shared.js";
 
 const WEEK = 7 * DAY;
@@ -64,15 +64,26 @@ function draw() {
   fill("spans", [past.version, length, moment, width, shown], () => rows.map((row) => drawRow(row, width, shown.threshold)));
   fill("axis", [length, moment, width], () => axisOf(rows[0], width));
   fill("lanes", span.days ? span.start : null, () => laneNames(rows));
-  $("overlay").replaceChildren(...rows.flatMap((row) => overlay(row, width)));
+  const unknown = gaps();
+  $("overlay").replaceChildren(...rows.flatMap((row) => overlay(row, width, unknown)));
   describe(span);
 }
 
-function overlay(row, width) {
-  const [known, bottom] = [knownUntil() || (shown.pid ? 0 : row.start), row.top + row.height];
-  const silent = known && now() - known > GAP_FROM_S && past.loaded?.end > now();
+/** Before the history begins, and since the sensor fell silent. Left blank, they would pass for a clear room. */
+function gaps() {
+  if (!past.loaded) return {};
+  const { start, end } = known();
+  return {
+    unrecorded: { start: past.loaded.start, end: Math.min(start, now()) },
+    silence: { start: Math.max(end, past.loaded.start), end: now() },
+  };
+}
+
+function overlay(row, width, unknown) {
+  const bottom = row.top + row.height;
+  const lasting = Object.entries(unknown).filter(([, gap]) => gap.end - gap.start > GAP_FROM_S);
   const paths = [
-    ["signal silence", bars(silent ? [{ start: known, end: now() }] : [], row, width, row.top, row.height)],
+    ...lasting.map(([name, gap]) => [`signal ${name}`, bars([gap], row, width, row.top, row.height)]),
     ...taught.map((stretch) => ["taught", bars([stretch], row, width, bottom - 4, 4, 4)]),
     ["selection", bars(chosen.stretch ? [chosen.stretch] : [], row, width, row.top + 1, row.height - 2, 3)],
   ];
