@@ -1,5 +1,6 @@
 """History: a simulated year of four busy rooms, a day of writing it, and its cost to the running daemon."""
 
+import json
 import os
 import random
 import re
@@ -28,14 +29,18 @@ from csi_sense.history.keeper import Keeper
 from csi_sense.history.review import reviewed
 from csi_sense.ipc.history import SENSED, Episode, Kind
 from csi_sense.pipeline import Decision, Pipeline, load_model
+from csi_sense.pipeline.empty_room import EmptyRoom
 from csi_sense.pipeline.reasons import Reason
+from csi_sense.pipeline.tuning import PRESENCE
 from csi_sense.service.chronicle import WRITE_EVERY_S
+from csi_sense.service.empty_room_file import SAVE_EVERY_S, EmptyRoomFile
 from csi_sense.simulation import simulate
 from support.history import keeper_at, made_up_days
 from support.processes import BIN, spawn
 
 ROOMS = ("hall", "kitchen", "living room", "study")
 DAYS, DAYS_WITH_CLIPS = 365, 30
+EMPTY_ROOM = Path(__file__).parents[1] / "tests/samples/empty-room-v1.json"
 WRITEBACK_S = 30
 """How often Linux writes out a changed page."""
 PAINTED = (
@@ -145,11 +150,21 @@ def _decisions(room: str, start: int) -> Iterator[Decision]:
             yield Decision(second, each.label, 1, {}, *switches, 0.5, Reason(each.reason))
 
 
+def _full_empty_room(folder: Path) -> EmptyRoomFile:
+    """The only other file that the daemon keeps writing."""
+    folder.mkdir()
+    file = EmptyRoomFile(folder)
+    shapes = json.loads(EMPTY_ROOM.read_bytes())["shapes"][:1] * PRESENCE.most_empty_shapes
+    file.room = EmptyRoom.from_list(shapes)
+    return file
+
+
 def write_days(state_dir: Path) -> None:
     """Three of them, at the daemon's pace. Prints the bytes that the kernel counted for each."""
     first, health = 1_800_000_000, Pipeline(load_model()).checkup()
     keeper, journal = keeper_at(state_dir, first, ROOMS), Archive(state_dir).journal.path
     clipping, diaries = Clipping(keeper), [Diary(room, lambda: health) for room in ROOMS]
+    empty_rooms = [_full_empty_room(state_dir / room) for room in ROOMS]
     for start in range(first, first + 3 * DAY_S, DAY_S):
         before = psutil.Process().io_counters().write_bytes
         for decisions in zip(*(_decisions(room, start) for room in ROOMS), strict=True):
@@ -160,6 +175,9 @@ def write_days(state_dir: Path) -> None:
                     clipping.offer(room, now)
             if now % WRITE_EVERY_S == 0:
                 keeper.write([entry for diary in diaries for entry in diary.unsaved()], now)
+            for file in empty_rooms if now % SAVE_EVERY_S == 0 else []:
+                file.room.changes += 1
+                file.save(early=True)
             if now % WRITEBACK_S == 0 and journal.exists():
                 with journal.open("rb") as file:  # This starts the writeback, and is no sync.
                     os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

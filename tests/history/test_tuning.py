@@ -84,6 +84,26 @@ def test_tuning_on_half_of_the_homes_serves_the_other_half(tmp_path, scored, hal
     assert (before > 0, after, seen) == (True, 0, len(walks))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("label", "sensitivity", "least"), [("walking", 0.5, 0.95), ("empty", 1, 0.5)])
+def test_real_clips_replay_with_the_same_start(tmp_path, scored, label, sensitivity, least):
+    """Prints the figures of docs/history.md."""
+    model, sensing, keeper = load_model(), Sensing(sensitivity=sensitivity), keeper_at(tmp_path, NOW)
+    for hour, path in enumerate(sorted(scored.glob(f"homes/*/{label}/*.pcap"))):
+        frames = whole(read_csi(path))
+        live_through(
+            keeper, Pipeline(model, sensing=sensing), [frames.shifted(NOW + 3600 * hour - frames.time[0])]
+        )
+    replayer = Replayer(model, None, None)
+    same = [
+        next((each.time for each in replayer.decisions(clip, sensing) if each.motion), None) == clip.start
+        for clip in Archive(tmp_path).clips.between()
+        if clip.merit != "near-miss"
+    ]
+    print(f"{sum(same)} of {len(same)} clips replay with the same start")
+    assert sum(same) > least * len(same)
+
+
 def motion(minute, strength, seconds=10):
     return Episode(
         NOW + 60 * minute, "hall", Kind.MOTION, NOW + 60 * minute + seconds, "movement", "", strength

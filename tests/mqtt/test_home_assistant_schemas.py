@@ -123,7 +123,7 @@ def test_a_running_core_follows_the_room_and_its_controls_work(python, start_dae
         daemon.wait(lambda status: status["sensing"]["sensitivity"] == 0.6)
         call("select_option", "select.test_calibration_action", option="Calibrate: walking")
         call("press", "button.test_calibration_confirm")
-        shows("sensor.test_calibration_progress", "Saved and in use.")
+        wait_for(lambda: "Saved and in use." in states()["sensor.test_calibration_progress"], states)
 
         daemon.act("waving", speed=10)
         daemon.client.calibrate(["conducting"], seconds=10, delay_s=0, attended=False)

@@ -42,7 +42,7 @@ async def serve(folder, port, blueprints, automations):
     flow = await hass.config_entries.flow.async_init("mqtt", context={"source": "user"})
     await hass.config_entries.flow.async_configure(flow["flow_id"], {"next_step_id": "broker"})
     plain = {"set_client_cert": False, "set_ca_cert": "off", "transport": "tcp"}
-    answers = {"broker": "127.0.0.1", "port": port, "protocol": "3.1.1", "other_settings": plain}
+    answers = {"broker": "127.0.0.1", "port": port, "other_settings": plain}
     await hass.config_entries.flow.async_configure(flow["flow_id"], answers)
     while line := await asyncio.to_thread(sys.stdin.readline):
         for call in json.loads(line):
