@@ -4,13 +4,14 @@ import re
 import subprocess
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import count
+from itertools import count, repeat
+from mmap import PAGESIZE
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import psutil
 
 from csi_sense.capture.frames import Frames, first_seconds
@@ -20,6 +21,8 @@ from csi_sense.simulation import simulate
 SCRIPT = [("empty", 10.0), ("walking", 10.0), ("standing", 10.0)]
 LAP_S = sum(seconds for _, seconds in SCRIPT)
 MB = 1e6
+RESIDENT_FILE_PAGE = np.uint64(1 << 63 | 1 << 61)
+"""In Linux's pagemap. Shared memory counts as a file."""
 
 
 class Row(NamedTuple):
@@ -63,14 +66,27 @@ def cpu_s(pid: int) -> float:
 
 def memory_mb(pid: int) -> float:
     """The PSS of a process and its children, as if no other program shared their libraries."""
-    private, files = 0, Counter[str]()
+    private, file_pages = 0, set[tuple[str, int]]()
     for process in family(pid):
         # A forked child shares pages with its parent, and each counts its share.
         rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
         private += 1024 * sum(map(int, re.findall(r"Pss_Anon: *(\d+)", rollup)))
-        for mapped in process.memory_maps():
-            files[mapped.path] = max(files[mapped.path], mapped.rss - mapped.anonymous)
-    return (private + files.total()) / MB
+        file_pages.update(_file_pages(process.pid))
+    return (private + len(file_pages) * PAGESIZE) / MB
+
+
+def _file_pages(pid: int) -> Iterator[tuple[str, int]]:
+    """By inode and place, since two processes may use different parts of one library."""
+    with Path(f"/proc/{pid}/pagemap").open("rb", buffering=0) as pagemap:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            span, _, offset, _, inode, *_ = line.split()
+            if inode == "0":
+                continue
+            first, end, place = (int(each, 16) // PAGESIZE for each in (*span.split("-"), offset))
+            pagemap.seek(8 * first)
+            entries = np.frombuffer(pagemap.read(8 * (end - first)), np.uint64)
+            resident = np.flatnonzero(entries & RESIDENT_FILE_PAGE == RESIDENT_FILE_PAGE)
+            yield from zip(repeat(inode), (place + resident).tolist())
 
 
 def cost(command: Sequence[object]) -> Cost:
