@@ -87,6 +87,7 @@ def test_a_file_that_is_no_profile_is_never_overwritten(tmp_path):
     folder = recordings(tmp_path / "takes", empty="empty")
     shutil.copy(folder / "empty/take.pcap", tmp_path / "precious.pcap")
     assert "damaged" in refusal("calibrate", "--from", folder, "--profile", tmp_path / "precious.pcap")
+    assert "no whole profile" in refusal("calibrate", "--reset", "--profile", tmp_path / "precious.pcap")
     assert (tmp_path / "precious.pcap").read_bytes() == (folder / "empty/take.pcap").read_bytes()
 
 

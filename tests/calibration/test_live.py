@@ -33,7 +33,7 @@ def test_a_new_label_is_published_without_a_restart_and_after_one(start_daemon, 
     assert status["health"]["calibration"]["state"] != "other_link"
     assert "Added 10 s in 1 take to empty" in cli("calibrate", "empty", *QUICK, *daemon.options).stdout
     assert daemon.status()["labels"] == [*DEFAULT_LABELS, "conducting"]
-    assert "Undid teaching empty" in cli("calibrate", "--undo", *daemon.options).stdout
+    assert cli("calibrate", "--undo", *daemon.options).stdout.endswith("Undid teaching empty.\n")
     assert list(daemon.status()["profile"]["seconds"]) == ["conducting"]
 
 

@@ -19,6 +19,7 @@ from csi_sense.calibration.changes import load_classes, stamp
 from csi_sense.calibration.contents import VERSION, Manifest
 from csi_sense.calibration.profile import DamagedProfileError, open_profile, write_profile
 from csi_sense.calibration.store import UNDO_STEPS, ProfileStore
+from csi_sense.capture.frames import joined
 from csi_sense.capture.recordings import find_recordings
 from csi_sense.capture.writer import pcap_pieces
 from csi_sense.pipeline import DEFAULT_LABELS, load_model
@@ -122,6 +123,13 @@ def test_migrating_keeps_every_packet_and_cleans_the_addresses_in_the_undo_histo
         assert np.array_equal(np.concatenate([frames.csi() for frames in pupil.store.frames()]), before)
         assert list(pupil.classes.labels) == SAMPLE_LABELS
         pupil.change("undo" if pupil.store.earlier() else "redo")
+
+
+def test_a_recording_that_version_1_learnt_from_is_not_added_again(pupil):
+    shutil.copy(SAMPLE, pupil.path)
+    (frames,) = joined(sample_take("walking"))
+    thinner = frames[np.arange(len(frames)) != 9]
+    assert "has that take already" in pupil.teach({"walking": [thinner]}, "teach").message
 
 
 def test_every_array_of_a_wrong_shape_is_damage(pupil, tmp_path):

@@ -19,6 +19,12 @@ def test_a_second_label_keeps_the_defaults_and_leaves_a_walk_alone(pupil, action
     assert commonest(pupil.sense(take("walking", 8, seed=1))[0]) == "walking"
 
 
+def test_a_label_that_looks_like_an_untaught_walk_is_pointed_out(pupil):
+    partly = played(("squatting", 10), ("walking", 6))
+    assert "teach walking too" in pupil.teach({"chores": partly}).report.lines[-1]
+    assert "teach walking too" not in pupil.teach({"walking": take("walking")}, insists=True).report.lines[-1]
+
+
 def test_after_two_corrections_from_nothing_a_vacant_room_is_empty(pupil):
     pupil.teach({"sleeping": take("sitting")}, "correct")
     pupil.teach({"cooking": take("handling")}, "correct")

@@ -179,9 +179,9 @@ def _remarks(classes: Classes, judged: set[str]) -> Iterator[str]:
     if unjudged := [label for label in taught.labels if label not in judged]:
         yield f"Too short to hold any time out, and so not checked: {', '.join(unjudged)}. 30 s is better."
     for label, overlap in zip(taught.labels, taught.overlap, strict=True):
-        default = (*classes.defaults, UNKNOWN)[int(overlap.argmax())]
-        if default not in (*CATCH_ALLS, *taught.labels, *classes.removed):
-            yield f"{label} looks like {default}, so each will be taken for the other; teach {default} too."
+        for default, share in zip(classes.defaults, overlap[:-1], strict=True):
+            if share > CONFUSED_ABOVE and default not in (*CATCH_ALLS, *taught.labels, *classes.removed):
+                yield f"{label} looks like {default}, and may take its place; teach {default} too."
     threshold = max(link.threshold for band in taught.bands for link in band.links)
     if threshold > 1.05:
         yield f"The empty room is restless, so motion needs {threshold:.1f} times the usual movement."

@@ -98,8 +98,10 @@ def _add(edit: Edit, label: str, takes: Sequence[Take], replaces: bool) -> None:
 def _repeats(take: Take, known: Take) -> bool:
     """A correction that is sent twice may differ by its last packets."""
     within = known.start - SAME_STRETCH_S <= take.start and take.end <= known.end + SAME_STRETCH_S
-    corrections = take.origin == known.origin == "correction"
-    return take.id == known.id or (corrections and within and take.link == known.link)
+    sent_twice = within and take.origin == known.origin == "correction"
+    # Version 1 kept more of a file's packets, so that file has another id now.
+    migrated = known.origin == "earlier release" and (take.start, take.end) == (known.start, known.end)
+    return take.id == known.id or ((sent_twice or migrated) and take.link == known.link)
 
 
 def cut_movement(edit: Edit, before: Contents, shelf: Shelf) -> None:

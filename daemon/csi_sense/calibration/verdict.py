@@ -82,7 +82,7 @@ def doubts(edit: Edit, classes: Classes, sittings: Sequence[Sitting], report: Re
                 yield f"Most of that stretch would still be called {answer}; teach more {sitting.label}."
                 break
     if any(take.origin == "correction" and take.label == EMPTY for take in edit.added):
-        yield "Presence ends now, unless something has moved since that stretch."
+        yield "Any presence ends now, unless there was movement or a gap since that stretch."
     for thing in edit.named & set(edit.contents.not_people):
         if (share := report.motion.get(thing, 0)) > WORTH_SAYING:
             yield f"{thing} would still be motion for {share:.0%} of its time."

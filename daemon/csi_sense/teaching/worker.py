@@ -43,7 +43,7 @@ class Worker:
                 outcome = calibrator.apply(change, offers)
         except CsiSenseError as error:
             outcome = Progress("failed", f"{error}. The profile is as it was.")
-        if outcome.changed:
+        if outcome.changed and change.action not in ("undo", "redo"):
             outcome = replace(outcome, message=f"{outcome.message} {self._standing(change)}")
         tell(outcome)
 
