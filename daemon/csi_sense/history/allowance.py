@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from csi_sense.history.clips import Merit
 from csi_sense.history.entries import DAY_S
 
-BYTES_A_DAY = 16e6
+BYTES_A_DAY = 14e6
 SHARES = {Merit.FIRST: 0.45, Merit.WEAK: 0.3, Merit.WALK: 0.15, Merit.NEAR_MISS: 0.1}
 SAVED_UP_DAYS = 0.25
 MOST_SPARE_BYTES = 2e6
