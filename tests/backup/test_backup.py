@@ -78,6 +78,12 @@ def test_after_a_wipe_it_is_the_same_sensor(start_daemon, broker, tmp_path):
     assert daemon.status()["sensing"]["sensitivity"] == 0.7
 
 
+def test_a_setting_that_the_daemon_has_yet_to_write_is_in_it(daemon, tmp_path):
+    daemon.client.adjust(sensitivity=0.7)
+    with zipfile.ZipFile(backed_up(daemon.config, tmp_path / "b.zip")) as backup:
+        assert json.loads(backup.read("state/state.json"))["adjusted"] == {"sensitivity": 0.7}
+
+
 def test_a_restore_replaces_everything_and_can_be_undone(tmp_path):
     old, new = install(tmp_path / "old", "first"), install(tmp_path / "new", "second", "name: den\n")
     (new.parent / "password").unlink()

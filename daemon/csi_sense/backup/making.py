@@ -26,6 +26,7 @@ from csi_sense.calibration.profile import DamagedProfileError
 from csi_sense.config.keys import Config
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.history.snapshots import take_snapshot
+from csi_sense.ipc.client import Client
 from csi_sense.storage import replacing
 
 Warn = Callable[[str], object]
@@ -33,6 +34,7 @@ Warn = Callable[[str], object]
 
 def back_up(target: Path, config: Config, config_file: Path | None, warn: Warn) -> list[str]:
     """The members."""
+    _flush(Client(config.sockets), warn)
     with explained(f"{config.state_dir}"):
         files = state_files(config.state_dir, with_undo_steps=False)
         if not files:
@@ -48,6 +50,15 @@ def back_up(target: Path, config: Config, config_file: Path | None, warn: Warn) 
     if config_file:
         files |= _config_files(config, config_file, warn)
     return write_backup(target, Manifest(VERSION, config.name, time.time()), files, config.state_dir, warn)
+
+
+def _flush(daemon: Client, warn: Warn) -> None:
+    """To spare the card, a running daemon holds back what it has learnt for up to a quarter of an hour."""
+    try:
+        if daemon.running():
+            daemon.flush()
+    except CsiSenseError as error:
+        warn(f"The latest settings and empty shapes may be missing: {error}")
 
 
 def _refuse_to_overwrite(target: Path) -> None:

@@ -10,6 +10,10 @@ class AskHome(Request, frozen=True):
     """The status of every room."""
 
 
+class Flush(Request, frozen=True):
+    """Write the settings and empty shapes that wait for their turn."""
+
+
 class AskStatus(Request, frozen=True):
     pass
 
@@ -30,6 +34,9 @@ class Client(ChangeClient, HistoryClient):
     def statuses(self) -> list[Status]:
         """Of every room, unless this client is for one."""
         return [self.status()] if self.room else self.ask(AskHome(), list[Status])
+
+    def flush(self) -> None:
+        self.ask(Flush(), type(None))
 
     def adjust(self, **values: float) -> None:
         """Set `sensitivity`, `motion_off_delay_s` or `presence_hold_s`. It lasts over restarts."""

@@ -9,13 +9,13 @@ import zmq
 
 from csi_sense.errors import CsiSenseError
 from csi_sense.ipc.addresses import CONTROL, address
-from csi_sense.ipc.client import AskHome, RoomRequest
+from csi_sense.ipc.client import AskHome, Flush, RoomRequest
 from csi_sense.ipc.history import Erase
 from csi_sense.ipc.line import DONE, LARGEST_REQUEST_BYTES, OTHER_RELEASE, REFUSED
 
 LARGEST_JSON_BYTES = 2**16
 
-AnyRequest = AskHome | Erase | RoomRequest
+AnyRequest = AskHome | Erase | Flush | RoomRequest
 Answer = Callable[[str | None, AnyRequest, bytes], object]
 """From the room's name, the request and the bytes that go with it."""
 

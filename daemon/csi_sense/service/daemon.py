@@ -17,7 +17,7 @@ from csi_sense.capture.sources import BATCH_S, CaptureFile, Source
 from csi_sense.config.first_room import FirstRoom, record_first_room
 from csi_sense.config.keys import Config, choose_room
 from csi_sense.errors import CsiSenseError, explained
-from csi_sense.ipc.client import AskHome
+from csi_sense.ipc.client import AskHome, Flush
 from csi_sense.ipc.history import Erase
 from csi_sense.ipc.identity import Identity
 from csi_sense.ipc.tap import Outlet
@@ -192,6 +192,10 @@ class Daemon:
             return [each.status() for each in self._rooms.values()]
         if isinstance(request, Erase):
             self._chronicle.erase()
+            return None
+        if isinstance(request, Flush):
+            for each in self._rooms.values():
+                each.flush()
             return None
         return self._rooms[choose_room(room, list(self._rooms))].answer(request, attached)
 

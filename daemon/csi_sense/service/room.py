@@ -99,6 +99,10 @@ class LiveRoom:
             self.mqtt.attend(self._changed)
         self._changed = False
 
+    def flush(self) -> None:
+        self._saved.save(early=True)
+        self._empty_room.save(early=True)
+
     def close(self) -> None:
         self.jobs.close()
         self._empty_room.save(early=True)
