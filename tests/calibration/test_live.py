@@ -9,6 +9,7 @@ from csi_sense.pipeline import DEFAULT_LABELS
 from support.captures import recordings
 from support.daemons import TOPICS, clip
 from support.processes import cli, refusal, spawn
+from support.teaching import on_channel_11
 
 QUICK = ["--seconds", 10, "--delay", 0]
 
@@ -47,6 +48,14 @@ def test_folders_reach_the_running_daemon_and_a_label_that_goes_is_withdrawn(sta
     assert dict(heard.messages[: announcement_of("away", heard)])[f"{TOPICS}/activity"] == "unknown"
     cli("calibrate", "--reset", "--profile", daemon.profile)
     daemon.wait(lambda status: status["labels"] == list(DEFAULT_LABELS), "the changed file to be noticed")
+
+
+def test_a_take_from_another_channel_is_not_said_to_be_in_use(daemon):
+    daemon.act("walking")
+    daemon.wait(lambda status: status["signal"])
+    job = daemon.client.correct("hello", [("", on_channel_11(clip("waving", 4)))])
+    *_, last = daemon.client.follow(job)
+    assert last.message.endswith("on another channel now, where only its kind of movement counts.")
 
 
 def test_empty_with_movement_in_it_is_taken_again(daemon):

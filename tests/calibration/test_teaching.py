@@ -25,6 +25,12 @@ def test_a_label_that_looks_like_an_untaught_walk_is_pointed_out(pupil):
     assert "teach walking too" not in pupil.teach({"walking": take("walking")}, insists=True).report.lines[-1]
 
 
+def test_a_label_that_is_seldom_right_says_so(pupil):
+    assert "So far" not in pupil.teach({"walking": take("walking", 24)}).message
+    outcome = pupil.teach({"pacing": take("walking", 8, seed=1)}, "correct", insists=True)
+    assert "right, and mostly taken for walking" in outcome.message.partition("So far pacing is only")[2]
+
+
 def test_after_two_corrections_from_nothing_a_vacant_room_is_empty(pupil):
     pupil.teach({"sleeping": take("sitting")}, "correct")
     pupil.teach({"cooking": take("handling")}, "correct")

@@ -15,6 +15,7 @@ from csi_sense.pipeline.labels import EMPTY, WALKING
 CLEARLY_WORSE = 0.15
 """In recall, and in the share of a label's time with motion."""
 WORTH_SAYING = 0.02
+POORLY_NAMED = 0.5
 MOST_WALK_EXCUSED = 0.04
 """A lone window of a walk is bridged by the off-delay."""
 LEAST_THING_EXCUSED = 0.5
@@ -60,17 +61,18 @@ def losses(edit: Edit, before: Check | None, after: Check) -> Iterator[tuple[flo
     for label, now in after.recall.items():
         was = before.recall.get(label, 0)
         if label not in edit.named and was - now > WORTH_SAYING:
-            yield was - now, f"{label} falls from {was:.0%} to {now:.0%} right{_taken_for(label, after)}"
+            rival = _rival(label, after)
+            yield was - now, f"{label} falls from {was:.0%} to {now:.0%} right, mostly for {rival}"
     for label, now in after.motion.items():
         was = before.motion.get(label, 0)
         if label not in (*edit.named, EMPTY, *edit.contents.not_people) and was - now > WORTH_SAYING:
             yield was - now, f"motion during {label} falls from {was:.0%} to {now:.0%} of the time"
 
 
-def _taken_for(label: str, check: Check) -> str:
+def _rival(label: str, check: Check) -> str:
     counts = dict(zip([*check.labels, "unknown"], check.confusion[check.labels.index(label)], strict=True))
     del counts[label]
-    return f", mostly for {max(counts, key=counts.__getitem__)}"
+    return max(counts, key=counts.__getitem__)
 
 
 def doubts(edit: Edit, classes: Classes, sittings: Sequence[Sitting], report: Report) -> Iterator[str]:
@@ -81,6 +83,10 @@ def doubts(edit: Edit, classes: Classes, sittings: Sequence[Sitting], report: Re
             if answer != sitting.label:
                 yield f"Most of that stretch would still be called {answer}; teach more {sitting.label}."
                 break
+    check = report.stored()
+    for label in dict.fromkeys(take.label for take in edit.added):
+        if (recall := check.recall.get(label, 1)) < POORLY_NAMED:
+            yield f"So far {label} is only {recall:.0%} right, and mostly taken for {_rival(label, check)}."
     if any(take.origin == "correction" and take.label == EMPTY for take in edit.added):
         yield "Any presence ends now, unless there was movement or a gap since that stretch."
     for thing in edit.named & set(edit.contents.not_people):
