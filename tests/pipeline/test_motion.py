@@ -8,6 +8,7 @@ import pytest
 from csi_sense.calibration.fitting import fit
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline import Pipeline, Sensing
+from csi_sense.pipeline.denoise import denoised
 from csi_sense.simulation import Scene, simulate
 from csi_sense.simulation.radios import Faults
 from support.decisions import one_after_another, runs, seconds_when, share, whole
@@ -124,3 +125,12 @@ def test_a_body_that_swings_the_whole_band_fast_is_motion_from_a_cold_start(sens
     echoes = np.cos(np.outer([1, 2, 3], np.linspace(0, np.pi, 128)))
     csi = 700 * (1 + 0.06 * swings @ echoes + 0.03 * rng.normal(size=(400, 128)))
     assert True in runs(sense([Frames.from_csi(1.8e9 + time, csi)]), "motion")
+
+
+def test_packets_that_each_stray_their_own_way_are_dropped():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(0, 0.003, (200, 51)).astype(np.float32)
+    rows[5::8, :7] += rng.normal(0, 0.1, (25, 7))
+    signal = denoised(np.linspace(-2, 0, 200, dtype=np.float32), rows, 7)
+    assert len(signal.time) >= 170
+    assert signal.smooth.std(axis=0).max() < 0.006
