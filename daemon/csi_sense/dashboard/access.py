@@ -9,7 +9,9 @@ from csi_sense.dashboard.secret import TOKEN_HEADER, Token
 from csi_sense.errors import CsiSenseError
 
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }

@@ -22,13 +22,15 @@ ACTIONS = past.ACTIONS | teaching.ACTIONS
 
 
 def _whole_page() -> str:
+    """With its styles, so that the first paint waits for no second request."""
+
     def part(name: re.Match[str]) -> str:
         return (PAGE / name[1]).read_text(encoding="utf-8")
 
     skeleton = (PAGE / "index.html").read_text(encoding="utf-8")
     # Named at once, since a browser would otherwise find them one import after another.
     modules = "".join(f'<link rel="modulepreload" href="page/{path.name}">' for path in PAGE.glob("*.js"))
-    return re.sub(r"<!-- (\w+\.html) -->", part, skeleton).replace("<!-- modules -->", modules)
+    return re.sub(r"<!-- (\w+\.(?:html|css)) -->", part, skeleton).replace("<!-- modules -->", modules)
 
 
 def _json(answer: object) -> web.Response:
