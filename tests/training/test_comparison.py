@@ -12,7 +12,7 @@ from csi_sense.capture.writer import write_capture
 from csi_sense.errors import CsiSenseError
 from csi_sense.pipeline import load_model
 from csi_sense.simulation import simulate
-from csi_sense_train.comparison import report, run
+from csi_sense_train.comparison import report, run, yardsticks
 from csi_sense_train.comparison.folds import Fold, by_recording, chosen_folds, leaving_out
 from csi_sense_train.data.measurements import Measurement, measurements_of
 from csi_sense_train.data.sets import entries_in
@@ -102,6 +102,14 @@ def test_a_clip_is_answered_the_same_whatever_else_is_tested(clips, tmp_path):
         assert np.allclose(alone.points, together.points[-1:], atol=1e-4)
 
 
+def test_a_kept_yardstick_is_not_used_for_other_labels(clips, tmp_path):
+    swapped = [replace(clip, label={"empty": "walking", "walking": "empty"}[clip.label]) for clip in clips]
+    for each in clips, swapped:
+        fold = next(leaving_out(each, "room"))
+        answers = yardsticks.Yardsticks(tmp_path).outcome("hand-made features", fold).answers
+        assert answers == [clip.label for clip in fold.test]
+
+
 def test_rows_that_need_longer_clips_are_left_out(clips, tmp_path, capsys):
     short = [replace(c, receivers=[c.receivers[0].between(0, 1.2)]) for c in clips]
     methods = {"images": Method.parse("cnn,dfs:8x8,recogniser"), "ours": Method.parse("ours")}
@@ -136,4 +144,5 @@ def test_kept_models_are_scored_and_deployable_and_the_recorded_command_trains_n
     record = json.loads((out / "record.json").read_text())
     assert (len(record["data"]), len(record["sha256"]), record["settings"]["seeds"]) == (12, 13, [0, 1])
     monkeypatch.setattr(run, "train", None)
+    monkeypatch.setattr(yardsticks, "shrunk_lda", None)
     assert train(*shlex.split(record["command"])[1:]) == table

@@ -23,7 +23,7 @@ from csi_sense_train.comparison.files import file_name
 from csi_sense_train.comparison.folds import Fold
 from csi_sense_train.comparison.models import keep_model
 from csi_sense_train.comparison.outcomes import Outcome, Run
-from csi_sense_train.comparison.yardsticks import YARDSTICKS, outcome_of
+from csi_sense_train.comparison.yardsticks import Yardsticks
 from csi_sense_train.episodes import Episodes, Layout
 from csi_sense_train.inputs import TooShortError
 from csi_sense_train.method import Method
@@ -83,10 +83,13 @@ class _Comparison:
 
     def runs(self) -> Iterator[Run]:
         inputs = {name: method.input.suited_to(self._clips) for name, method in self._plan.methods.items()}
-        for name, describe in YARDSTICKS.items():
+        yardsticks = Yardsticks(self._out / "folds")
+        for name in yardsticks.rows:
+            say(f"Scoring {name}")
             with _left_out_if_too_short(name):
-                features = {clip: describe(clip) for clip in self._clips}
-                yield from (Run(name, fold, None, outcome_of(features, fold)) for fold in self._plan.folds)
+                yield from [
+                    Run(name, fold, None, yardsticks.outcome(name, fold)) for fold in self._plan.folds
+                ]
         examples = None
         for name, method in self._plan.methods.items():
             if examples is None or examples.input != inputs[name]:
