@@ -69,7 +69,7 @@ class Database:
         """Only for as long as the work takes, so that the file can be moved or erased at any other time."""
         # A reader may have to roll back a commit that a kill cut short.
         uri = f"{path.absolute().as_uri()}?mode={'rwc' if writable else 'rw'}"
-        with plain_errors(), closing(sqlite3.connect(uri, PATIENCE_S, uri=True)) as connection:
+        with plain_errors(), closing(sqlite3.connect(uri, timeout=PATIENCE_S, uri=True)) as connection:
             connection.executescript(
                 "PRAGMA cache_size = -512; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST"
             )
