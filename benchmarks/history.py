@@ -212,15 +212,18 @@ def overhead(scratch: Path) -> Iterator[Row]:
         yield Row("History on, beside `keep_days: none`, 100/s", measured, "at most +10%", on <= 1.1 * off)
 
         lost_s = []
-        for seconds in (5.5, 7.5, 8.5, 15.5, 16.5):
+        for seconds in (7.5, 8.5, 15.5, 16.5, 17.5):
             keeping.stop()
+            started = time.time()
             keeping.start()
             send([keeping.port], 100, seconds, payloads)
             keeping.process.kill()
             killed = time.time()
             keeping.process.wait()
             # The trace counts whole seconds, rounded up.
-            lost_s.append(killed - (Archive(keeping.state_dir).trace(0, killed, "test")[-1].end - 1))
+            saved_until = Archive(keeping.state_dir).trace(0, killed, "test")[-1].end - 1
+            # What is missing from before this run was counted for the kill before.
+            lost_s.append(killed - max(saved_until, started))
         yield Row(
             "Lost to a kill, the most of five", f"{max(lost_s):.1f} s", "at most 10 s", max(lost_s) <= 10
         )
