@@ -149,8 +149,8 @@ def test_each_link_gets_the_doctors_verdict_and_an_outage_is_a_gap(daemon, serve
         # Seven seconds at a rate are enough for it to show.
         daemon.play(simulate([("empty", 13 if rate_hz == 4 else 7)], rate_hz=rate_hz), speed=7)
         expect(verdict).to_contain_text(said)
-        shown = re.search(r"(\d+) packets/s", page.inner_text("#links small"))
-        assert int(shown[1]) == pytest.approx(rate_hz, rel=0.1, abs=1)
+        near = "|".join(map(str, range(int(0.9 * rate_hz), int(1.1 * rate_hz) + 2)))
+        expect(page.locator("#links small")).to_contain_text(re.compile(rf" ({near}) packets/s"))
     expect(verdict).to_contain_text(re.compile(r"no CSI packets have arrived on .* for \d+ s"))
     daemon.stream_time += 35
     daemon.play(clip("empty", 5), speed=5)
@@ -239,6 +239,8 @@ def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked_and_taught(star
     page.fill("#correct-label", "pacing")
     page.tap("#correct")
     wait_for(lambda: "pacing" in daemon.status()["labels"], lambda: page.inner_text("#correction-result"))
+    page.locator("#spans .motion").tap(force=True)
+    expect(page.locator("#replay")).to_have_text(f"csi-sense {command} --profile {daemon.profile}")
 
 
 def test_rooms_at_a_glance_with_a_day_and_a_week_and_names_that_stay_text(new_daemon, serve, visit):
