@@ -47,6 +47,24 @@ def test_taught_labels_are_named_in_a_new_recording(model, calibration, label):
     assert heard(model, calibration.classes, take(Scene(SEED, 50), TAUGHT[label], 8)) == (label, "fits")
 
 
+def test_where_a_movement_shows_counts_only_while_the_fingerprint_fits(model, takes, calibration):
+    taught = calibration.classes.taught
+    pacing, hello = (seen_in(takes[label][0], model).examples for label in ("pacing", "hello"))
+    elsewhere = pacing.embedding[:40].copy()
+    elsewhere[:, model.portable :] = hello.embedding[:40, model.portable :]
+
+    def gain(fingerprint):
+        matches = (
+            taught.match(embedding, fingerprint, taught.bands[0], np.zeros(40))
+            for embedding in (pacing.embedding[:40], elsewhere)
+        )
+        own, other = (match.evidence[:, taught.labels.index("pacing")] for match in matches)
+        return (own - other).mean()
+
+    assert gain(pacing.fingerprint[:40]) > 0.1
+    assert gain(pacing.fingerprint[:40] + 1) == pytest.approx(0, abs=1e-3)
+
+
 def test_a_rearranged_room_ages_and_keeps_what_holds(model, calibration):
     scene = Scene(SEED, 50)
     scene.rearrange(1)
