@@ -1,15 +1,19 @@
 import base64
 import json
 import socket
+import threading
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 
+from csi_sense.config.values import Endpoint
+from csi_sense.dashboard.listening import listen
 from csi_sense.dashboard.secret import TOKEN_HEADER
 from csi_sense.dashboard.waterfall import picture_of
 from csi_sense.demo.stage import free_port
+from csi_sense.errors import CsiSenseError
 from support.daemons import clip
 from support.processes import cli, refusal
 
@@ -66,6 +70,23 @@ def test_beside_a_running_one_the_command_prints_its_link(serve, options):
     assert "another dashboard" in refusal("dashboard", *options, "--port", port, "--serve")
     elsewhere = ["--state-dir", options[1].parent / "other"]
     assert "cannot listen" in refusal("dashboard", *options, *elsewhere, "--port", port)
+
+
+def test_another_program_on_the_port_is_not_told_the_token():
+    token, heard = "a-secret-of-some-length", []
+
+    def answer_once():
+        line, _ = other.accept()
+        with line:
+            heard.append(line.recv(4096))
+            line.sendall(b"HTTP/1.0 200 OK\r\n\r\ncsi-sense")
+
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        threading.Thread(target=answer_once, daemon=True).start()
+        address = Endpoint(*other.getsockname())
+        with pytest.raises(CsiSenseError, match="cannot listen"):
+            listen(address, address, token)
+    assert token.encode() not in heard[0]
 
 
 def test_the_picture_is_calm_when_empty():

@@ -1,12 +1,13 @@
 """Where the dashboard listens, and whether one is there already."""
 
 import errno
+import secrets
 import socket
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 
 from csi_sense.config.values import Endpoint
-from csi_sense.dashboard.secret import TOKEN_HEADER
+from csi_sense.dashboard.secret import proof
 from csi_sense.errors import explained
 
 LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -39,8 +40,10 @@ def _bind(address: Endpoint) -> socket.socket:
 
 
 def _is_ours(address: Endpoint, token: str) -> bool:
+    """Another user's program may hold the port, so it is not sent the token."""
+    challenge = secrets.token_hex(16)
     line = HTTPConnection(LOOPBACK_OF.get(address.host, address.host), address.port, timeout=5)
     with closing(line), suppress(OSError, HTTPException):
-        line.request("GET", "/api/hello", headers={TOKEN_HEADER: token})
-        return line.getresponse().read(64) == b"csi-sense"
+        line.request("GET", f"/proof/{challenge}")
+        return line.getresponse().read(64) == proof(token, address.port, challenge)
     return False

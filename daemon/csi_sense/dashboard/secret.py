@@ -1,5 +1,6 @@
 """The secret in the dashboard's link. It lies in the state folder, so that a phone's bookmark lasts."""
 
+import hmac
 import secrets
 from pathlib import Path
 
@@ -9,6 +10,11 @@ from csi_sense.storage import make_folder, replacing
 TOKEN_HEADER = "X-Csi-Sense-Token"
 SHORTEST_TOKEN = 16
 MOST_REMEMBERED = 20
+
+
+def proof(token: str, port: int, challenge: str) -> bytes:
+    """Shows that the server on that port has the token, without giving it away."""
+    return hmac.digest(token.encode(), f"{port} {challenge}".encode(errors="replace"), "sha256")
 
 
 class Token:

@@ -13,7 +13,7 @@ from csi_sense.dashboard.access import guard
 from csi_sense.dashboard.feed import Feed, RoomFeed
 from csi_sense.dashboard.fields import number
 from csi_sense.dashboard.live import live
-from csi_sense.dashboard.secret import Token
+from csi_sense.dashboard.secret import Token, proof
 from csi_sense.errors import CsiSenseError
 
 PAGE = Path(__file__).with_name("page")
@@ -47,9 +47,10 @@ def create_app(feed: Feed, token: Token) -> web.Application:
     async def index(request: web.Request) -> web.Response:
         return web.Response(text=_whole_page(), content_type="text/html")
 
-    @routes.get("/api/hello")
-    async def hello(request: web.Request) -> web.Response:
-        return web.Response(text="csi-sense")
+    @routes.get("/proof/{challenge}")
+    async def prove(request: web.Request) -> web.Response:
+        port = request.get_extra_info("sockname")[1]
+        return web.Response(body=proof(token.establish(), port, request.match_info["challenge"]))
 
     @routes.get("/api/live")
     async def present(request: web.Request) -> web.Response:
