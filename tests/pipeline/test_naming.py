@@ -7,7 +7,7 @@ import pytest
 
 from csi_sense.calibration.fitting import fit
 from csi_sense.pipeline import DEFAULT_LABELS
-from csi_sense.pipeline.classes import Match
+from csi_sense.pipeline.classes import Classes, Match
 from csi_sense.pipeline.gait import Gait
 from csi_sense.pipeline.observer import evidence_in
 from csi_sense.pipeline.smoothing import Context, Smoother
@@ -38,6 +38,13 @@ def test_a_walk_has_to_be_brisk_or_last(model, effort_s, speed_m_s, name):
     smoother = Smoother(model.classes)
     smoother.add(Match(np.zeros(len(DEFAULT_LABELS)), 0), Gait(speed_m_s))
     assert smoother.answer(Context(True, effort_s, True))[0] == name
+
+
+@pytest.mark.parametrize(("present", "name"), [(False, "empty"), (None, "unknown"), (True, "unknown")])
+def test_what_looks_empty_gets_no_other_label_of_a_users_model(present, name):
+    smoother = Smoother(Classes(("empty", "walking"), {}))
+    smoother.add(Match(np.array([0.0, -5.0]), 0), Gait(0))
+    assert smoother.answer(Context(False, 0, present))[0] == name
 
 
 def test_a_speed_is_the_same_in_both_bands():

@@ -1,5 +1,6 @@
 import json
 import shlex
+from collections import Counter
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -133,7 +134,11 @@ def test_kept_models_are_scored_and_deployable_and_the_recorded_command_trains_n
     accuracy = {row["method"].removeprefix(method): row["accuracy"] for row in summary}
     assert accuracy["hand-made features"] == 1
     assert min(accuracy[""], accuracy[" int8"]) > 0.7
-    assert accuracy[" replayed"] >= 0.5
+    answered = json.loads((out / "results.json").read_text())["clips"]
+    replayed = Counter((row["label"], row["answer"]) for row in answered if "replayed" in row["method"])
+    assert replayed["walking", "walking"] >= 4
+    # These clips end before the sensor has listened for long enough to call a room empty.
+    assert replayed["empty", "unknown"] == 6
     first, second = sorted(out.glob("models/*/*.tflite"))
     assert first.read_bytes() != second.read_bytes()
     assert load_model(first).classes.labels == ("empty", "walking")

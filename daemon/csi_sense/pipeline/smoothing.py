@@ -49,6 +49,7 @@ class _DefaultNamer:
     def __init__(self, classes: Classes) -> None:
         self._classes = classes
         self._walking, self._jumping = (np.array(classes.defaults) == name for name in (WALKING, JUMPING))
+        self._empty = np.array(classes.defaults) == EMPTY
         self._evidence = np.zeros(len(classes.defaults))
         self._strangeness = self._briskness = self._slowness = self._bounce = 0.0
         self._matches = 0
@@ -75,6 +76,9 @@ class _DefaultNamer:
             chances[classes.defaults.index(MOVING)] += doubt
         else:
             chances[-1] += doubt
+        if not classes.has_usual_defaults:
+            # A room that looks empty, but may not be called so, is no sign of the user's other labels.
+            chances[-1] += (odds - possible)[self._empty].sum()
         return np.asarray(chances / chances.sum())
 
     def _leads(self) -> Floats | float:
