@@ -70,7 +70,7 @@ models: $(VENV)/.dev ## Rebuild the shipped models from PUBLIC=folder (an hour)
 			--public "$(or $(PUBLIC),$(error name the public data sets' folder with PUBLIC=))" || exit; \
 	done
 
-comparison: $(VENV)/.dev ## Regenerate the tables of docs/comparison.md from DATA=folder (an hour)
+comparison: $(VENV)/.dev ## Compare every method on Proto-CSNet in DATA=folder (many hours)
 	$(BIN)/csi-sense-train compare "$(or $(DATA),$(error name the Proto-CSNet folder with DATA=))"
 
 bench: $(VENV)/.bench ## Measure speed and memory (5 minutes; needs GNU time)
