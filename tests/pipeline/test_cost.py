@@ -11,7 +11,8 @@ from support.decisions import runs, seconds_when
 
 
 def blas_threads():
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    """NumPy's own. Other tests may have loaded SciPy's."""
+    return {pool["num_threads"] for pool in threadpool_info() if "/numpy" in pool["filepath"]}
 
 
 @pytest.mark.parametrize("walk_at_s", [48, 48.25])

@@ -10,6 +10,7 @@ import numpy as np
 from csi_sense.capture.frames import Frames
 from csi_sense.pipeline import Model
 from csi_sense.pipeline.basis import Floats
+from csi_sense.pipeline.model import EMBEDDING_SIZE
 from csi_sense.pipeline.observer import evidence_in
 from csi_sense_train import handmade
 from csi_sense_train.data.clips import Clip
@@ -38,10 +39,11 @@ class HandMade(Model):
             by_label.setdefault(label, []).extend(seen.window for seen in evidence_in(take))
         variances = [handmade.features(np.array(windows)).var(axis=0) for windows in by_label.values()]
         self._scale = 1 / np.sqrt(np.mean(variances, axis=0) + 1e-4)
-        self.classes, self.portable = model.classes, len(self._scale) - handmade.BAND_PARTS
+        self.classes, self.portable = model.classes, EMBEDDING_SIZE - handmade.BAND_PARTS
 
     def embed(self, windows: Floats) -> Floats:
-        return np.asarray(handmade.features(windows) * self._scale)
+        features = handmade.features(windows) * self._scale
+        return np.pad(features, ((0, 0), (EMBEDDING_SIZE - len(self._scale), 0)))
 
 
 def _event(clip: Clip) -> tuple[str, list[Frames]]:
