@@ -1,4 +1,5 @@
 import socket
+import time
 from dataclasses import replace
 from threading import Event
 
@@ -24,8 +25,13 @@ def test_check_sees_usable_frames_rise(may_ping, configure):
 
 def test_a_target_that_puts_nothing_on_the_air_is_called_wired(may_ping, air):
     air.pi.set(collecting=True, monitor=True, chanspec=0xE22A)
+
+    def while_pings_are_answered(seconds):
+        time.sleep(seconds)
+        return air.listen(seconds)
+
     with pytest.raises(CsiSenseError, match=r"only from 50 to 50 a second.*wired"):
-        traffic.check(Pings("127.0.0.1", 100), air.listen, None, seconds=1)
+        traffic.check(Pings("127.0.0.1", 100), while_pings_are_answered, None, seconds=1)
 
 
 @pytest.mark.parametrize(

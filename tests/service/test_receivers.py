@@ -5,7 +5,8 @@ import random
 import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -142,6 +143,12 @@ def printed_at_their_pace(log, board):
         yield board.print(line)
 
 
+def has_terminals_open(pid, count):
+    with suppress(FileNotFoundError):  # It is still importing, and closed a file meanwhile.
+        return sum(end.readlink().match("/dev/pts/*") for end in Path(f"/proc/{pid}/fd").iterdir()) >= count
+    return False
+
+
 def test_of_real_recordings_only_the_walk_is_motion_at_the_broker(
     start_daemon, broker, field, tmp_path, request
 ):
@@ -153,12 +160,7 @@ def test_of_real_recordings_only_the_walk_is_motion_at_the_broker(
         receivers[name] = Board(tmp_path / name).plug_in()
         request.addfinalizer(receivers[name].unplug)
     daemon, heard = start_daemon(broker, settings=home(receivers)), broker.watch()
-    capture = psutil.Process(daemon.status("hall")["capture"]["pid"])
-    wait_for(
-        lambda: (
-            sum(end.readlink().match("/dev/pts/*") for end in Path(f"/proc/{capture.pid}/fd").iterdir()) >= 3
-        )
-    )
+    wait_for(partial(has_terminals_open, daemon.status("hall")["capture"]["pid"], 3))
 
     def printed(name):
         recording = read_capture(field / f"formats/espectre_c6_{recordings[name]}.npz")
