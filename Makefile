@@ -61,8 +61,9 @@ check-home-assistant: $(VENV)/.dev ## Check discovery and controls with Home Ass
 check-wheel: $(VENV)/.dev ## Install from a wheel and from git, outside the checkout
 	$(SLOW) tests/cli/test_installed.py
 
-check-slow: $(VENV)/.dev ## Run the tests that have to wait longest
-	$(SLOW) tests/pi tests/service tests/history tests/calibration tests/cli/test_commands.py
+check-slow: $(VENV)/.dev ## Run the tests that take longest
+	$(SLOW) tests/pi tests/service tests/history tests/calibration tests/pipeline tests/training \
+		tests/cli/test_commands.py
 
 models: $(VENV)/.dev ## Rebuild the shipped models from PUBLIC=folder (an hour)
 	for name in zprcn mba; do \
@@ -73,7 +74,7 @@ models: $(VENV)/.dev ## Rebuild the shipped models from PUBLIC=folder (an hour)
 comparison: $(VENV)/.dev ## Compare every method on Proto-CSNet in DATA=folder (many hours)
 	$(BIN)/csi-sense-train compare "$(or $(DATA),$(error name the Proto-CSNet folder with DATA=))"
 
-bench: $(VENV)/.bench ## Measure speed and memory (5 minutes; needs GNU time)
+bench: $(VENV)/.bench ## Measure speed and memory (10 minutes; needs GNU time)
 	$(IN_VENV) python -m benchmarks
 
 bench-long: $(VENV)/.bench ## Measure big files, a day of memory and the other commands (15 minutes)

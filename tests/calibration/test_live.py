@@ -58,6 +58,7 @@ def test_a_take_from_another_channel_is_not_said_to_be_in_use(daemon):
     assert last.message.endswith("on another channel now, where only its kind of movement counts.")
 
 
+@pytest.mark.slow
 def test_empty_with_movement_in_it_is_taken_again(daemon):
     daemon.act("walking", speed=10)
     steps = daemon.client.follow(daemon.client.calibrate(["empty"], seconds=6, delay_s=1))
@@ -72,6 +73,7 @@ def test_empty_with_movement_in_it_is_taken_again(daemon):
     assert daemon.profile.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_without_packets_it_stops_and_says_why(start_daemon):
     """Three daemons side by side, as each waits some seconds."""
     silent, fading, picky = (

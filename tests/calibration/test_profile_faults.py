@@ -202,6 +202,7 @@ def test_switching_models_fits_the_stored_takes_again(new_daemon, broker):
         ("undo", {("", "older", "old")}),
     ],
 )
+@pytest.mark.slow
 def test_a_kill_at_any_line_leaves_the_old_profile_or_the_new_and_every_step(tmp_path, action, whole):
     store = saved_as(ProfileStore(tmp_path / "before/profile.zip"), "older", "old")
     alone = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
@@ -250,6 +251,7 @@ def test_killing_the_worker_or_the_daemon_during_calibration(new_daemon):
 
 
 @in_own_namespaces
+@pytest.mark.slow
 def test_a_full_and_then_read_only_disk(new_daemon, start_broker, tmp_path):
     broker = start_broker()
     daemon, heard = new_daemon(broker, settings={"socket_dir": tmp_path}), broker.watch()

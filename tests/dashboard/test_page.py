@@ -212,6 +212,18 @@ def test_the_headline_has_the_highest_score_at_the_closest_call(daemon, serve, v
     assert scores[headline] == max(scores.values()), (headline, scores)
 
 
+def tap_the_motion(page):
+    """By its place, since each redraw replaces the element."""
+    middle = """() => {
+        const span = document.querySelector("#spans .motion");
+        if (!span) return null;
+        span.scrollIntoView({block: "center", behavior: "instant"});
+        const box = span.getBoundingClientRect();
+        return [box.x + box.width / 2, box.y + box.height / 2];
+    }"""
+    page.touchscreen.tap(*wait_for(lambda: page.evaluate(middle), "the motion to be drawn"))
+
+
 def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked_and_taught(start_daemon, serve, visit):
     daemon = start_daemon(settings={"sensing.sensitivity": 0.1})
     daemon.stream_time = time.time() - 60
@@ -220,7 +232,7 @@ def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked_and_taught(star
     daemon.process.kill()
     daemon.process.wait()
     page = visit(serve(*daemon.start().options), **PHONE)
-    page.locator("#spans .motion").tap(force=True)
+    tap_the_motion(page)
     expect(page.locator("#episode-title")).to_contain_text("Motion at")
     expect(page.locator("#episode-why")).to_contain_text("× the threshold")
     expect(page.locator("#picture")).to_be_visible()
@@ -239,7 +251,7 @@ def test_after_a_kill_an_episode_is_a_tap_away_and_can_be_marked_and_taught(star
     page.fill("#correct-label", "pacing")
     page.tap("#correct")
     wait_for(lambda: "pacing" in daemon.status()["labels"], lambda: page.inner_text("#correction-result"))
-    page.locator("#spans .motion").tap(force=True)
+    tap_the_motion(page)
     expect(page.locator("#replay")).to_have_text(f"csi-sense {command} --profile {daemon.profile}")
 
 

@@ -16,6 +16,7 @@ from support.processes import cli, refusal
 NOW = 1.8e9
 
 
+@pytest.mark.slow
 def test_real_false_triggers_are_gone_from_recordings_that_tuning_did_not_see(start_daemon, scored):
     def triggers(label, *sites):
         """Plays the sites' recordings of that label. Gives the start of motion in each, and their stretch."""

@@ -88,6 +88,7 @@ def test_firmware_that_cannot_be_seen_is_not_called_stock(armed):
     assert "says which firmware runs" in last(Hardware(Host(), Config()).steps())
 
 
+@pytest.mark.slow
 def test_from_a_stopped_daemon_to_a_stopped_broker(broker, armed, air, configure, service):
     config = load_config(configure(mqtt__broker=broker.url))
     assert doctor()["daemon"]["verdict"] == "BROKEN"

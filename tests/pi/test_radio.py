@@ -196,6 +196,7 @@ def test_an_interface_that_is_down_or_gone_is_silence_and_no_error():
     assert listen(1) == []
 
 
+@pytest.mark.slow
 def test_watch_backs_off_without_reloading_while_only_the_router_is_gone(pi, air, watch):
     router = air.senders.pop(ROUTER)
     assert [watch.check() for _ in range(2)] == [20, 40]

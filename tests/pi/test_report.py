@@ -76,6 +76,7 @@ def test_mistakes_and_failed_commands_give_nothing_away(pi, configure, tmp_path)
     assert all(cause in text for cause in ("is not a hardware address", "-s500", "mqtt.password_file"))
 
 
+@pytest.mark.slow
 def test_a_report_needs_neither_daemon_nor_radio_and_spares_other_files(stock_pi, tmp_path):
     (config := tmp_path / "config.yaml").write_text("interface: none0\n")
     zipfile.ZipFile(backup := tmp_path / "backup.zip", "w").close()

@@ -1,6 +1,7 @@
 import json
 import socket
 
+import pytest
 from serial import Serial
 
 from csi_sense.capture.files import read_csi
@@ -23,6 +24,7 @@ QUICK = ("--seconds", 6, "--delay", 0)
 
 
 @namespaces.in_own_namespaces
+@pytest.mark.slow
 def test_a_pi_gains_a_second_room_and_loses_its_first(request):
     pi, air, configure, service = map(request.getfixturevalue, ("pi", "air", "configure", "service"))
     config = configure(name="hall")
@@ -69,6 +71,7 @@ def test_a_walk_that_no_link_notices_changes_nothing(tmp_path, new_board):
 
 
 @namespaces.in_own_namespaces
+@pytest.mark.slow
 def test_boards_alone_from_install_to_the_walk_test(request):
     pi, new_board, tmp_path = map(request.getfixturevalue, ("stock_pi", "new_board", "tmp_path"))
     pi.become("Raspberry Pi Zero 2 W", "BCM43430/1")

@@ -65,6 +65,7 @@ def test_a_script_gets_no_guessed_router_and_the_service_goes_on_as_it_was(pi, c
     assert (pi.files(), pi.state["active"]) == (before, ["csi-sensed.service"])
 
 
+@pytest.mark.slow
 def test_flags_answer_and_a_failed_calibration_still_ends_with_doctor(pi, air, configure, service):
     config = configure(sensing__sender=None)
     flags = ["--name", "den", "--broker", "none", "--router", "3C-A6-2F-01-02-03", "--delay", 0]

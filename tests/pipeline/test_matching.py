@@ -65,6 +65,7 @@ def test_where_a_movement_shows_counts_only_while_the_fingerprint_fits(model, ta
     assert gain(pacing.fingerprint[:40] + 1) == pytest.approx(0, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_rearranged_room_ages_and_keeps_what_holds(model, calibration):
     scene = Scene(SEED, 50)
     scene.rearrange(1)

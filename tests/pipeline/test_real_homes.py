@@ -24,12 +24,14 @@ def test_motion_goes_off_after_the_delay(sense, read, delay_s):
     assert on[-1] == pytest.approx(10 + delay_s, abs=1)
 
 
+@pytest.mark.slow
 def test_a_weak_walker_is_never_learnt(sense, read):
     decisions = sense(one_after_another(*[read("homes/bedroom-9/walking/0")] * 10))
     assert runs(decisions, "motion")[-2:] in ([None, True], [False, True])
     assert share(decisions, "motion", True) > 0.98
 
 
+@pytest.mark.slow
 def test_an_empty_room_with_a_rhythm_is_not_present(sense, read):
     empty = read("homes/lab-1/empty/0")
     assert True not in runs(sense(one_after_another(*[empty] * 10)), "presence")
@@ -41,6 +43,7 @@ def test_that_rhythm_is_calibrated_away(sense, model, read):
     assert sense([empty], classes)[-1].presence is False
 
 
+@pytest.mark.slow
 def test_a_moved_chair_taught_as_a_sitter_clears_within_ten_minutes(sense, model, read):
     chair = read("homes/bedroom-6/empty/1")
     classes = fit({"empty": [[read("homes/bedroom-6/before/empty/0")]], "sitting": [[chair]]}, model).classes

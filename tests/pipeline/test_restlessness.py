@@ -39,6 +39,7 @@ def test_after_a_blip_a_movement_counts_from_its_second_window_for_some_hours():
     assert believed(link, [0, 2], at=86400) == [0, 2]
 
 
+@pytest.mark.slow
 def test_a_slow_link_with_smooth_noise_settles_and_still_sees_a_walk(sense):
     scene = Scene(5, 25, 64, Faults(noise=0.04, smooth_noise=0.031))
     decisions = sense(scene.play([("empty", 900), ("walking", 8)]), presence_hold_s=0)

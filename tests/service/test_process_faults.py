@@ -73,6 +73,7 @@ def test_a_hung_capture_process_is_replaced(start_daemon):
     assert daemon.wait(lambda status: status["signal"])["capture"]["restarts"] == 1
 
 
+@pytest.mark.slow
 def test_a_flood_from_thousands_of_senders_is_counted_in_bounded_memory(start_daemon, broker):
     daemon, heard = start_daemon(broker, udp=True), broker.watch()
     await_capture(daemon)
@@ -107,6 +108,7 @@ def test_flat_frames_are_no_signal(daemon, value):
     json.dumps(status, allow_nan=False)
 
 
+@pytest.mark.slow
 def test_stalled_and_vanished_clients_cost_only_themselves(daemon, tmp_path, request):
     def client(*words, **streams):
         started = spawn(*words, *daemon.options, env={**os.environ, "XDG_CONFIG_HOME": tmp_path}, **streams)

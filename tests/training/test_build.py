@@ -85,6 +85,7 @@ def test_a_failed_export_is_a_message_and_loses_nothing(train, own, tmp_path, fa
     assert {path.read_text() for path in earlier} == {"an earlier model"}
 
 
+@pytest.mark.slow
 def test_fine_tuning_starts_from_the_shipped_weights(train, own, tmp_path):
     out = tmp_path / "tuned.tflite"
     said = train("finetune", own, out, "--model", "zprcn", "--work", tmp_path, "--steps", 2, "--rooms", 6)

@@ -93,6 +93,7 @@ def test_a_method_is_recorded_as_it_is_read(text):
     assert Method.parse(str(Method.parse(text))) == Method.parse(text)
 
 
+@pytest.mark.slow
 def test_a_clip_is_answered_the_same_whatever_else_is_tested(clips, tmp_path):
     fold = next(leaving_out(clips, "room"))
     folds = [fold, Fold("alone", "", fold.train, fold.test[-1:])]
@@ -111,6 +112,7 @@ def test_a_kept_yardstick_is_not_used_for_other_labels(clips, tmp_path):
         assert answers == [clip.label for clip in fold.test]
 
 
+@pytest.mark.slow
 def test_rows_that_need_longer_clips_are_left_out(clips, tmp_path, capsys):
     short = [replace(c, receivers=[c.receivers[0].between(0, 1.2)]) for c in clips]
     methods = {"images": Method.parse("cnn,dfs:8x8,recogniser"), "ours": Method.parse("ours")}
@@ -119,6 +121,7 @@ def test_rows_that_need_longer_clips_are_left_out(clips, tmp_path, capsys):
     assert "Leaving out ours:" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_kept_models_are_scored_and_deployable_and_the_recorded_command_trains_nothing_twice(
     train, folder, tiny, tmp_path, monkeypatch
 ):

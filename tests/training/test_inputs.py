@@ -77,6 +77,7 @@ def test_the_widar3_sample_is_one_gesture_on_six_receivers(research):
     assert (power[np.abs(bins) < 15].sum(axis=(0, 1)) > 0.5 * power.sum(axis=(0, 1))).all()
 
 
+@pytest.mark.slow
 def test_proto_csnet_carries_its_rooms_and_people(research):
     clips = list(measurements_of(entries_in(research / "proto-csnet/0510")[::3]))
     assert {clip.label for clip in clips} == {"jump", "running", "sitting", "squat", "walking", "wave"}

@@ -106,6 +106,7 @@ def test_each_batch_takes_one_place_in_the_bank():
     assert (bank >= 0).all(axis=(1, 2)).sum() == 1
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "CHECKPOINT_STEPS", 2)
     (tmp_path / "net.py").write_text(

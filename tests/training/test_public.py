@@ -19,6 +19,7 @@ def test_a_missing_set_is_named(tmp_path):
         public_clips(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_public_sets_load_and_nobody_tested_for_breathing_trains(scored):
     clips = public_clips(scored.parent / "trainable")
     assert Counter(clip.room.split("-")[0] for clip in clips) == {"albany": 242, "esp": 280, "mowa": 8}
