@@ -12,7 +12,7 @@ import psutil
 from benchmarks.live import running, send
 from benchmarks.measures import Row, memory_mb, stream
 from csi_sense.calibration.offers import Offer
-from csi_sense.calibration.progress import MOST_LABELS, Change, Progress
+from csi_sense.calibration.progress import MOST_LABELS, Change
 from support.daemons import Daemon
 from support.teaching import Pupil
 
@@ -20,8 +20,8 @@ FULL_LABEL_S = 138
 """With so many labels, at 80 MHz and 100 a second, that is all the bytes that a profile may have."""
 
 
-def _watch(daemon: Daemon, job: int) -> tuple[Progress, float, float]:
-    """The outcome, when it came into use, and the peak of memory."""
+def _watch(daemon: Daemon, job: int) -> tuple[float, float]:
+    """When it came into use, and the peak of memory."""
     peak, in_use_at = 0.0, None
     while not (progress := daemon.client.progress(job)).finished:
         if progress.phase == "saving" and in_use_at is None:
@@ -30,7 +30,7 @@ def _watch(daemon: Daemon, job: int) -> tuple[Progress, float, float]:
             peak = max(peak, memory_mb(daemon.process.pid))
         time.sleep(0.05)
     assert progress.changed, progress
-    return progress, in_use_at or time.monotonic(), peak
+    return in_use_at or time.monotonic(), peak
 
 
 def calibrating(scratch: Path) -> Iterator[Row]:
@@ -38,7 +38,7 @@ def calibrating(scratch: Path) -> Iterator[Row]:
         pool.submit(send, [daemon.port], 100, 75)
         daemon.wait(lambda status: status["signal"])
         job = daemon.client.calibrate(["one", "two"], seconds=30, delay_s=0, attended=False)
-        *_, peak = _watch(daemon, job)
+        _, peak = _watch(daemon, job)
     yield Row(
         "Memory at its highest in a live calibration, 100/s", f"{peak:.0f} MB", "under 100 MB", peak < 100
     )
@@ -56,7 +56,7 @@ def correcting(scratch: Path) -> Iterator[Row]:
         with running(folder.parent) as (daemon, _):
             offer = Offer("label 0", "correction", "", "", list(stream(100, 10)))
             began = time.monotonic()
-            _, in_use_at, peak = _watch(daemon, daemon.client.start(Change("correct", insists=True), [offer]))
+            in_use_at, peak = _watch(daemon, daemon.client.start(Change("correct", insists=True), [offer]))
             in_use_s, saved_s = in_use_at - began, time.monotonic() - began
         yield Row(
             f"A correction of 10 s to a profile of {labels} labels and {size_mb:.0f} MB",

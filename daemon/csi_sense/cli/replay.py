@@ -15,11 +15,10 @@ import typer
 from csi_sense.calibration.changes import load_classes
 from csi_sense.capture.files import read_csi
 from csi_sense.capture.tally import Tally
-from csi_sense.config.keys import Config, load_config
+from csi_sense.config.keys import PARSERS, Config, load_config
 from csi_sense.config.rooms import MOST_LINKS_A_ROOM
 from csi_sense.errors import CsiSenseError, explained
 from csi_sense.ipc.identity import alias_of
-from csi_sense.names import parse_number
 from csi_sense.pipeline import Decision, Pipeline, load_model
 from csi_sense.pipeline.coverage import FAULTS, Blindness
 from csi_sense.pipeline.hops import HOP_S
@@ -99,7 +98,7 @@ def command(
     sensing = settings.room(room).sensing if room else settings.sensing
     if sensitivity is not None:
         with explained("--sensitivity"):
-            sensing = replace(sensing, sensitivity=parse_number(sensitivity, 0, 1))
+            sensing = replace(sensing, sensitivity=PARSERS["sensing.sensitivity"](sensitivity))
     network = load_model(settings.model)
     alias = alias_of(settings.state_dir)
     classes = load_classes(profile, network) if profile else None
