@@ -10,13 +10,18 @@ from functools import partial
 from pathlib import Path
 
 import psutil
+import pytest
 
 from csi_sense.capture.files import read_capture
 from csi_sense.capture.frames import first_seconds, joined
 from csi_sense.capture.playback import paced, sent_as_udp
 from csi_sense.capture.recordings import find_recordings
+from csi_sense.capture.sources import Udp
+from csi_sense.capture.tally import OTHER_ADDRESS
 from csi_sense.capture.writer import datagrams
 from csi_sense.demo.stage import free_port
+from csi_sense.service.capture_process import Report
+from csi_sense.service.supervisor import ReceiverState
 from csi_sense.simulation.esp32 import ruview_datagrams, serial_lines
 from support import boards
 from support.boards import BOOT_TEXT, Board, Bridge
@@ -108,6 +113,19 @@ def test_every_kind_of_receiver_may_come_late_fail_alone_and_return(start_daemon
                 lambda status, count=count: status["health"]["frames_received"] > count + 150, room=name
             )
             assert (status["capture"]["restarts"], status["capture"]["problem"]) == (1, None)
+
+
+@pytest.mark.parametrize(
+    "report", [Report({}, problem="there is no such interface"), Report({OTHER_ADDRESS: 1000})]
+)
+def test_frames_end_a_receivers_problem_before_its_next_report(report):
+    state = ReceiverState(Udp("127.0.0.1", 5500))
+    state.note(report)
+    assert state.problem.startswith("cannot receive on")
+    state.count(25)
+    assert state.problem is None
+    state.note(Report(report.skipped))
+    assert state.problem is None
 
 
 def test_a_wrong_baud_rate_and_a_strangers_datagrams_are_named_and_are_no_signal(

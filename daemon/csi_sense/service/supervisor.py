@@ -58,7 +58,15 @@ class ReceiverState:
         if report.new_drops:
             self.dropped += report.new_drops
             log.warning("Overloaded: %d packets were dropped", report.new_drops)
-        cause = report.problem or self._why_all_is_skipped()
+        self._blame(report.problem or self._why_all_is_skipped())
+
+    def count(self, frames: int) -> None:
+        """Frames end a problem at once: the next report may come after the decisions that they bring."""
+        self.received += frames
+        self.last_frame = time.monotonic()
+        self._blame(None)
+
+    def _blame(self, cause: str | None) -> None:
         problem = cause and f"cannot receive on {self.source}: {cause}"
         if problem != self.problem:
             self.problem = problem
@@ -121,8 +129,7 @@ class CaptureSupervisor:
                 state = self.receivers[names[number]]
                 delivery = deliveries.setdefault(number, Delivery(names[number], [], state.received))
                 delivery.batches.append(frames if len(shares) == 1 else frames[first:end])
-                state.received += end - first
-                state.last_frame = self._heard
+                state.count(end - first)
         for state, report in zip(self.receivers.values(), note.reports, strict=False):
             if self.ended and report.problem:
                 raise CsiSenseError(report.problem)
