@@ -28,6 +28,13 @@ def test_every_band_is_read_from_the_signal(bins):
             assert np.array_equal(shapes(bins)[found].live, shape.live)
 
 
+@pytest.mark.parametrize(("level", "legacy"), [(0.28, True), (0.42, False)])
+def test_a_fade_beside_the_carrier_makes_no_legacy_frame_of_a_wide_one(level, legacy):
+    old, modern = shapes(128)[-2:]
+    amplitude = 700 * np.where(old.live, 1, level * modern.live).astype(np.float32)
+    assert shapes(128)[shape_of(amplitude[None])[0]] is (old if legacy else modern)
+
+
 def test_the_widest_band_is_the_240_clean_bins():
     subcarriers = np.flatnonzero(shapes(256)[-1].live) - 128
     assert sorted(abs(subcarriers)) == sorted([*range(3, 123)] * 2)

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 CHANNEL_BINS = 64
 # Beside a narrow frame the band is 20 dB or more down; a faded part of a wide frame seldom is.
 UNLIT = 10 ** (-17 / 20)
+# Of the bins beside it. Real legacy frames stay under 0.3, and a fade can take an HT frame's below half.
+LIT_GAP = 0.35
 WIDE_EDGE = {2: 58, 4: 122}
 
 
@@ -81,6 +83,6 @@ def shape_of(amplitude: NDArray[np.float32]) -> NDArray[np.intp]:
     # Frames cover aligned spans: how far the furthest lit channel is from the strongest gives the width.
     furthest = (lit * (strongest[:, None] ^ np.arange(level.shape[1]))).max(axis=1)
     span = probes.span_of[np.minimum(furthest, 2), strongest]
-    gaps_lit = (amplitude @ probes.gaps > 0.5 * (amplitude @ probes.beside_gaps))[rows, span]
+    gaps_lit = (amplitude @ probes.gaps > LIT_GAP * (amplitude @ probes.beside_gaps))[rows, span]
     # At 20 MHz the edge bins come and go within one kind of frame, so they must not split a link.
     return np.asarray(2 * span + (gaps_lit & (furthest > 0)))
