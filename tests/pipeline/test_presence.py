@@ -62,6 +62,16 @@ def test_a_sitter_is_found_again_after_a_restart_by_the_remembered_empty_room(mo
     assert runs(decisions, "presence") == [None, True]
 
 
+def test_a_sitter_who_hardly_changes_the_shape_is_not_learnt_into_it_after_a_restart(model):
+    patterns = Faults(noise=0.026, drift=0.006, ripples=0, patterns=0.32, pattern_dwell_s=0.11)
+    scene, learnt = Scene(7002, 100, 64, patterns), EmptyRoom()
+    Pipeline(model, empty_room=learnt).feed(
+        whole(scene.play([("empty", 90), ("walking", 8), ("sitting", 5)]))
+    )
+    decisions = Pipeline(model, empty_room=learnt).feed(whole(scene.play([("sitting", 200)])))
+    assert False not in runs(decisions, "presence")
+
+
 def test_a_sitter_from_before_the_first_start_is_not_learnt_as_the_empty_room(sense):
     decisions = sense(room().play([("sitting", 70), ("waving", 2), ("sitting", 70)]))
     assert False not in runs(decisions, "presence")
@@ -96,6 +106,13 @@ def test_a_breath_is_heard_under_a_stronger_lean(breath, heard):
     changes = np.column_stack([np.sin(0.06 * turn), breath * np.sin(0.3 * turn)])
     changes += 0.01 * np.random.default_rng(0).normal(size=changes.shape)
     assert (breath_clarity(changes) > 9) == heard
+
+
+def test_a_jolt_hides_no_breath():
+    changes = 0.01 * np.random.default_rng(0).normal(size=(180, 2))
+    changes[:, 0] += 0.02 * np.sin(2 * np.pi * 0.3 * np.arange(180) / 4)
+    changes[80:84, 0] += 0.5
+    assert breath_clarity(changes) > 9
 
 
 QUIET = BandShape(np.zeros(3), scatter=0, unrest=1e-6, breath_clarity=2)

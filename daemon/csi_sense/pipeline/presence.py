@@ -144,7 +144,9 @@ class PresenceTracker:
     def _learn(self, link: Link, listen: Listen) -> None:
         """A new shape is furniture only in a room that is clear, and has not lately shown life."""
         lifeless = self.present is False and self._since_likely_s > PRESENCE.longest_listen_s
-        if lifeless or listen.same_as or not listen.knows_empty:
+        # Over a restart, a sitter whose shape is near the empty one must not become part of it.
+        unchanged = listen.same_as and (listen.as_when_empty or listen.same_as.doubtful)
+        if lifeless or unchanged or not listen.knows_empty:
             self._empty_room.learn(link, listen.shape, PRESENCE.listen_every_s, self.present is None)
 
     def _came_in_unseen(self, listen: Listen, known: list[Remembered]) -> bool:

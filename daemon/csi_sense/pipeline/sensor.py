@@ -10,6 +10,7 @@ from csi_sense.pipeline.denoise import Signal, denoised
 from csi_sense.pipeline.gait import Gait, gait_of
 from csi_sense.pipeline.links import Link
 from csi_sense.pipeline.movement import MovementMeter
+from csi_sense.pipeline.novelty import Novelty
 from csi_sense.pipeline.restlessness import Restlessness
 from csi_sense.pipeline.ring import Ring
 from csi_sense.pipeline.spectrum import Spectrum, spectrum_of
@@ -52,6 +53,7 @@ class LinkSensor:
         self.link = link
         self.ring = Ring(link.basis)
         self._meter = MovementMeter()
+        self._novelty = Novelty(link.basis.smooth)
         self._restlessness = Restlessness()
         self._quiet: Evidence | None = None
         self._quiet_change = 0.0
@@ -65,7 +67,7 @@ class LinkSensor:
         quiet, self._quiet = self._quiet, None
         if quiet and self.ring.latest_change() < REST.wakes_over * self._quiet_change:
             return replace(quiet, time=end)
-        if (seen := self._evidence(end)) is None:
+        if (seen := self._evidence(end, threshold)) is None:
             return None
         believed = self._restlessness.believed(end, seen.movement, clear)
         rests = clear and seen.movement < REST.quiet_below * threshold
@@ -74,7 +76,7 @@ class LinkSensor:
             self._quiet, self._quiet_change = seen, self.ring.latest_change()
         return seen
 
-    def _evidence(self, end: float) -> Evidence | None:
+    def _evidence(self, end: float, threshold: float) -> Evidence | None:
         packets, basis = self.ring.contents(), self.link.basis
         if packets is None:
             return None
@@ -85,7 +87,8 @@ class LinkSensor:
         if len(signal.time) < FEWEST_CLEAN_PACKETS:
             return None
         spectrum = spectrum_of(signal)
-        movement = self._meter.measure(signal, spectrum)
+        strength = self._meter.measure(signal, spectrum) / threshold
+        movement = threshold * self._novelty.weighed(end, packets.coefficients, spectrum, strength)
         fingerprint = np.log(packets.amplitude_sum / len(time) + FADE_FLOOR) @ basis.dct
         return Evidence(end, self.link, signal, spectrum, movement, _slow_change(signal), fingerprint)
 

@@ -52,6 +52,14 @@ class BandShape:
         return offset / math.hypot(PRESENCE.same_shape, allowed)
 
 
+def _without_jolts(slow_changes: Floats) -> Floats:
+    """A few steps, as when a radio switches, make rhythms by chance. A breath is never far over its usual."""
+    power = squared_lengths(slow_changes) + 1e-20
+    return np.asarray(
+        slow_changes * np.sqrt(np.minimum(PRESENCE.jolt_over_usual * middle(power) / power, 1))[:, None]
+    )
+
+
 def _whitened(slow_changes: Floats) -> Floats:
     """Weighs down the patterns across the band that change at other rates than a breath's."""
     lag = 2
@@ -66,7 +74,7 @@ def breath_clarity(slow_changes: Floats) -> float:
     seconds = len(slow_changes) * HOP_S
     if seconds < PRESENCE.shortest_listen_s:
         return 0.0
-    slow_changes = _whitened(slow_changes[-_POINTS:, :BREATH_COEFFICIENTS])
+    slow_changes = _whitened(_without_jolts(slow_changes[-_POINTS:, :BREATH_COEFFICIENTS]))
     taper = np.sqrt(np.hanning(len(slow_changes) + 2)[1:-1, None])
     spectra = np.fft.rfft((slow_changes - slow_changes.mean(axis=0)) * taper, _POINTS, axis=0)
     power = np.square(np.abs(spectra)).sum(axis=1) + 1e-20

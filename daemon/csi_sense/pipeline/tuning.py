@@ -96,6 +96,35 @@ class MovementTuning:
 
 
 @dataclass(frozen=True)
+class NoveltyTuning:
+    """Novelty is the squared distance of packets from their nearest earlier ones, over a still room's."""
+
+    memory_packets: int = 480
+    kept_a_hop: int = 3
+    fewest_latest: int = 9
+    """So many that a few strays are not most of them."""
+    repeat_under_noise: float = 0.02
+    settled_windows: int = 60
+    """Without movement, before a room counts as still. Sooner, the lead-in to a real movement is learnt."""
+    learns_every_windows: int = 8
+    fewest_for_usual: int = 3
+    usual_of: int = 150
+    """Of those windows."""
+    needed_a_spread: float = 0.45
+    """Times the root of the window's power over that distance."""
+    most_needed: float = 4.0
+    needed_when_slow: float = 1.8
+    """Between slow packets only a body that shows in each of them can be seen at all."""
+    slow_over_rough: float = 3.0
+    """Slow packets cannot measure smooth noise, so this much is allowed for."""
+    telling: float = 16.0
+    telling_surprise: float = 3.0
+    """The log of novelty over that, summed over windows in a row."""
+    telling_gain: float = 2.5
+    """Slow packets miss most of a body's power, so their movement then counts for more."""
+
+
+@dataclass(frozen=True)
 class MotionTuning:
     goes_on_from: float = 0.45
     """A share of the threshold, while a movement is unbroken."""
@@ -150,6 +179,8 @@ class PresenceTuning:
     longest_listen_s: float = 45.0
     listen_every_s: float = 2.0
     breath_band_hz: tuple[float, float] = (0.13, 0.55)
+    jolt_over_usual: float = 3.0
+    """Of the slow change's power."""
     breath_clarity: float = 4.5
     sure_breath_clarity: float = 6.5
     arriving_breath_clarity: float = 12.0
@@ -244,6 +275,7 @@ LINKS = LinkTuning()
 COVERAGE = CoverageTuning()
 DENOISE = DenoiseTuning()
 MOVEMENT = MovementTuning()
+NOVELTY = NoveltyTuning()
 MOTION = MotionTuning()
 RESTLESSNESS = RestlessnessTuning()
 REST = RestTuning()
