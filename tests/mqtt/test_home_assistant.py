@@ -11,7 +11,7 @@ from csi_sense.pipeline import Decision
 from csi_sense.pipeline.reasons import Reason
 from support.daemons import TOPICS, clip
 from support.history import history, visit_once
-from support.processes import wait_for
+from support.processes import cli, wait_for
 
 
 def discovery(heard):
@@ -57,6 +57,9 @@ def test_a_trigger_is_explained_and_a_button_marks_it(start_daemon, broker):
     assert motion["mark"] == "nobody"
     assert "movement" in heard.payloads(f"{TOPICS}/reason")
     assert datetime.fromisoformat(heard.wait(f"{TOPICS}/last_movement")).timestamp() == int(motion["start"])
+    cli("history", "--erase", "--yes", *daemon.options)
+    heard.wait(f"{TOPICS}/last_movement", "None")
+    assert broker.watch().wait(f"{TOPICS}/last_movement") == "None"
 
 
 def test_a_restless_hour_is_a_row_a_minute():

@@ -42,6 +42,14 @@ class ProfileStore:
     def manifest(self) -> Manifest:
         return _manifest_of(self.path) if self.exists() else Manifest()
 
+    def refuse_another_kind_of_file(self) -> None:
+        """A reset replaces a damaged profile, and a mistyped path looks like one."""
+        try:
+            self.manifest()
+        except DamagedProfileError:
+            if not self.earlier():
+                raise CsiSenseError(f"{self.path} is no whole profile; if it was one, delete it") from None
+
     def frames(self) -> Iterator[Frames]:
         """Of every take."""
         with open_profile(self.path) as profile:

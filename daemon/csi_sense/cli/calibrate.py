@@ -16,7 +16,6 @@ from csi_sense.calibration.changes import Calibrator
 from csi_sense.calibration.folders import read_offers, recordings_in
 from csi_sense.calibration.guide import guided_labels
 from csi_sense.calibration.offers import Offer
-from csi_sense.calibration.profile import DamagedProfileError
 from csi_sense.calibration.progress import DEFAULT_DELAY_S, DEFAULT_SECONDS, Action, Change, Progress
 from csi_sense.calibration.store import ProfileStore
 from csi_sense.calibration.wording import amount, link_name, take_name
@@ -104,7 +103,7 @@ def command(
     if profile and not folder and not ProfileStore(profile).exists():
         raise CsiSenseError(f"there is no profile at {profile}")
     if profile and reset:
-        _spare_other_files(ProfileStore(profile))
+        ProfileStore(profile).refuse_another_kind_of_file()
     settings = (Config() if profile and not config else load_config(config)).with_values(
         {"model": model, "sensing.sender": sender, "state_dir": state_dir}
     )
@@ -130,15 +129,6 @@ def command(
             offers = read_offers(recordings, pinned, alias_of(settings.state_dir), say, progress)
         outcome = apply(change, offers)
     _conclude(outcome, apply)
-
-
-def _spare_other_files(store: ProfileStore) -> None:
-    """A reset replaces a damaged profile, and a mistyped path looks like one."""
-    try:
-        store.manifest()
-    except DamagedProfileError:
-        if not store.earlier():
-            raise CsiSenseError(f"{store.path} is no whole profile; if it was one, delete it") from None
 
 
 def _pinned(settings: Config, room: str | None) -> int | None:

@@ -18,6 +18,11 @@ class Explanations:
         self._moved: float | None = None
         self._told = dict.fromkeys((REASON, LAST_MOVEMENT), -math.inf)
 
+    def forget_last_movement(self) -> None:
+        """Home Assistant shows this payload as unknown."""
+        self._moved, self._told[LAST_MOVEMENT] = None, -math.inf
+        self.states[LAST_MOVEMENT] = "None"
+
     def note(self, decision: Decision) -> bool:
         """Whether `states` may have changed."""
         time, switches = decision.time, (decision.motion, decision.presence)

@@ -82,6 +82,10 @@ class Publisher:
             self._retain_sensed()
             self._send_state(decision)
 
+    def forget_last_movement(self) -> None:
+        self._explanations.forget_last_movement()
+        self._retain_explanations()
+
     def attend(self, changed: bool) -> None:
         """Do what is due. `changed` says that labels, settings or a calibration's phase may be new."""
         now, connection = time.monotonic(), self.connection

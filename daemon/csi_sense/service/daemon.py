@@ -21,6 +21,7 @@ from csi_sense.ipc.client import AskHome, Flush
 from csi_sense.ipc.history import Erase
 from csi_sense.ipc.identity import Identity
 from csi_sense.ipc.tap import Outlet
+from csi_sense.mqtt.publisher import Publisher
 from csi_sense.pipeline import Model, load_model
 from csi_sense.service.chronicle import Chronicle
 from csi_sense.service.control import AnyRequest, ControlServer
@@ -112,6 +113,10 @@ class Daemon:
             for receiver in sources
         }
 
+    @property
+    def _publishers(self) -> list[Publisher]:
+        return [room.mqtt for room in self._rooms.values() if room.mqtt]
+
     def _stop(self, *_: object) -> None:
         self._stopping = True
         self._wake()
@@ -173,7 +178,7 @@ class Daemon:
 
     def _clear_left_topics(self) -> None:
         """Those of a removed room, or of an earlier name, would look like a dead sensor for ever."""
-        publishers = [room.mqtt for room in self._rooms.values() if room.mqtt]
+        publishers = self._publishers
         if line := next((each.connection for each in publishers if each.connection.connected), None):
             saved = self._saved[self._config.state_dir]
             topics = {topic for each in publishers for topic in each.retained_topics}
@@ -192,6 +197,8 @@ class Daemon:
             return [each.status() for each in self._rooms.values()]
         if isinstance(request, Erase):
             self._chronicle.erase()
+            for publisher in self._publishers:
+                publisher.forget_last_movement()
             return None
         if isinstance(request, Flush):
             for each in self._rooms.values():
