@@ -15,7 +15,7 @@ from csi_sense.pipeline.links import Link, LinkFrames, LinkTracker, split
 from csi_sense.pipeline.model import Model
 from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.ring import HOPS
-from csi_sense.pipeline.sensor import Evidence, LinkSensor
+from csi_sense.pipeline.sensor import ALWAYS, Evidence, LinkSensor, Need
 from csi_sense.pipeline.settings import LinkChoice
 from csi_sense.pipeline.threads import one_thread
 from csi_sense.pipeline.tuning import COVERAGE, LINKS
@@ -68,10 +68,10 @@ class Observer:
         heard = self._heard[-1].get(self.tracker.link) if self._heard and self.tracker.link else None
         return heard.frames if heard else None
 
-    def measure(self, clear: bool = False, threshold: float = 1) -> Evidence | None:
+    def measure(self, need: Need = ALWAYS) -> Evidence | None:
         # The first answer waits for a whole window. After a gap a part will do, so as not to stay blind.
         sensor = self._sensor if self._hops >= WARM_UP_HOPS else None
-        seen = sensor.measure(self._end, clear, threshold) if sensor else None
+        seen = sensor.measure(self._end, need) if sensor else None
         self._movement = seen.movement if seen else None
         self._has_seen |= seen is not None
         self._unseen_s = 0 if seen else self._unseen_s + HOP_S

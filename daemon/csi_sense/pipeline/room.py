@@ -42,6 +42,8 @@ class Room:
 
         self.lead = 0
         """The place of the link that names the activity."""
+        self.lead_carries = False
+        """Whether that link alone would keep the motion on."""
         self._model, self._alias, self._one_receiver = model, alias, one_receiver
         self.excusing = False
         """Something that is not a person is moving."""
@@ -100,6 +102,7 @@ class Room:
         readings = {place: Reading(self._strength(each), sight(each)) for place, each in seen.items()}
         backed = self._corroboration.backs(readings, sensing.threshold)
         motion.update(fused_strength(readings.values()), sensing, may_start=backed or bool(presence.present))
+        self.lead_carries = motion.moving and readings[self.lead].strength > sensing.threshold
         self._time = time
         self._watched_since = time if motion.moving else min(self._watched_since, time)
         match = self._match(lead, motion.moving or self._classes.names_stillness)

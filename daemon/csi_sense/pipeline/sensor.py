@@ -1,6 +1,7 @@
 """One link's sensor. It only measures, and says when it cannot; the room decides."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,6 +49,18 @@ class Evidence:
         return window_of(self.signal, self.link.basis)
 
 
+class Need(NamedTuple):
+    """What the room needs of a link's next hop, which lets an earlier measurement stand for it."""
+
+    clear: bool = False
+    threshold: float = 1.0
+    spare: bool = False
+    """Another link carries the room's motion, and names it."""
+
+
+ALWAYS = Need()
+
+
 class LinkSensor:
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -55,26 +68,28 @@ class LinkSensor:
         self._meter = MovementMeter()
         self._novelty = Novelty(link.basis.smooth)
         self._restlessness = Restlessness()
-        self._quiet: Evidence | None = None
-        self._quiet_change = 0.0
+        self._latest: Evidence | None = None
+        self._quiet_change: float | None = None
+        """The packets' change then, if it was quiet in a clear room."""
 
-    def measure(self, end: float, clear: bool = False, threshold: float = 1) -> Evidence | None:
-        """None where a walk could have passed unseen.
+    def measure(self, end: float, need: Need) -> Evidence | None:
+        """None where a walk could have passed unseen."""
+        if self._latest and self._still_stands(end - self._latest.time, need):
+            return replace(self._latest, time=end)
+        self._latest = self._quiet_change = None
+        if seen := self._evidence(end, need.threshold):
+            believed = self._restlessness.believed(end, seen.movement, need.clear)
+            self._latest = replace(seen, movement=believed, threshold=self._restlessness.threshold)
+            if need.clear and seen.movement < REST.quiet_below * need.threshold:
+                self._quiet_change = self.ring.latest_change()
+        return self._latest
 
-        In a `clear` room, movement far under the `threshold` also stands for the next hop, unless that
-        hop's packets show a change.
-        """
-        quiet, self._quiet = self._quiet, None
-        if quiet and self.ring.latest_change() < REST.wakes_over * self._quiet_change:
-            return replace(quiet, time=end)
-        if (seen := self._evidence(end, threshold)) is None:
-            return None
-        believed = self._restlessness.believed(end, seen.movement, clear)
-        rests = clear and seen.movement < REST.quiet_below * threshold
-        seen = replace(seen, movement=believed, threshold=self._restlessness.threshold)
-        if rests:
-            self._quiet, self._quiet_change = seen, self.ring.latest_change()
-        return seen
+    def _still_stands(self, age_s: float, need: Need) -> bool:
+        if need.spare:
+            return age_s < REST.spare_every_s
+        if self._quiet_change is None or age_s >= REST.quiet_every_s:
+            return False
+        return self.ring.latest_change() < REST.wakes_over * self._quiet_change
 
     def _evidence(self, end: float, threshold: float) -> Evidence | None:
         packets, basis = self.ring.contents(), self.link.basis

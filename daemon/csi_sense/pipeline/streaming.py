@@ -20,6 +20,7 @@ from csi_sense.pipeline.model import Model
 from csi_sense.pipeline.observer import Observer
 from csi_sense.pipeline.reasons import Reason
 from csi_sense.pipeline.room import Room
+from csi_sense.pipeline.sensor import Need
 from csi_sense.pipeline.settings import UNNAMED, LinkChoice, Sensing
 from csi_sense.pipeline.threads import one_thread
 from csi_sense.pipeline.tuning import COVERAGE
@@ -94,6 +95,10 @@ class Pipeline:
         """A thing's movement must not be learnt as the link's own noise."""
         return self._last is not None and self._last.presence is False and not self._room.excusing
 
+    def _need(self, place: int) -> Need:
+        spare = self._room.lead_carries and place != self._room.lead and not self.blindness
+        return Need(self._is_clear, self.sensing.threshold, spare)
+
     def checkup(self) -> PipelineHealth:
         link = self.link
         return PipelineHealth(
@@ -119,7 +124,7 @@ class Pipeline:
             if hop.is_break:
                 yield from self._decide(self._aligner.stop(place))
             else:
-                seen = observer.measure(self._is_clear, self.sensing.threshold)
+                seen = observer.measure(self._need(place))
                 yield from self._decide(self._aligner.add(place, hop.end, seen))
         if hop.is_break and not self._aligner.running:
             self._credit_s = 0

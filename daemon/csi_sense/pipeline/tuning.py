@@ -147,8 +147,12 @@ class RestlessnessTuning:
 
 @dataclass(frozen=True)
 class RestTuning:
-    """In a clear room a quiet link is measured every other hop, which is often enough for a breath."""
+    """When a link need not be measured at every hop."""
 
+    spare_every_s: float = 1.0
+    """While another link carries the room's motion."""
+    quiet_every_s: float = 0.5
+    """In a clear room, which is often enough for a breath."""
     quiet_below: float = 0.25
     """A share of the threshold."""
     wakes_over: float = 1.3
