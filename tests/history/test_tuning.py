@@ -11,7 +11,7 @@ from csi_sense.ipc.history import Episode, Kind, Mark
 from csi_sense.pipeline import Pipeline, Sensing, load_model
 from support.decisions import runs, whole
 from support.history import history, keeper_at, live_through, store
-from support.processes import cli, refusal
+from support.processes import cli, refusal, wait_for
 
 NOW = 1.8e9
 
@@ -34,7 +34,7 @@ def test_real_false_triggers_are_gone_from_recordings_that_tuning_did_not_see(st
         return found, f"{first:.0f}..{last:.0f}"
 
     daemon = start_daemon(settings={"sensing.sensitivity": 1})
-    seen, unseen = ("bedroom-4", "bedroom-8"), ("lab-1", "basement-4")
+    seen, unseen = ("bedroom-4", "bedroom-8", "cellar-*"), ("lab-1", "basement-4")
     assert all(triggers("walking", *seen)[0])
     _, stretch = triggers("empty", *seen)
     assert "No trigger or miss is marked" in cli("tune", *daemon.options).stdout
@@ -49,7 +49,8 @@ def test_real_false_triggers_are_gone_from_recordings_that_tuning_did_not_see(st
     assert all(triggers("walking", *unseen)[0])
     assert json.loads(cli("tune", "--json", *daemon.options).stdout)["settings"] == {}
 
-    cli("tune", "--undo", *daemon.options)
+    # At this speed the tuning stops being recent before the next commit.
+    wait_for(lambda: cli("tune", "--undo", *daemon.options, check=False).returncode == 0, "the undo")
     assert daemon.status()["sensing"]["sensitivity"] == 1
     assert "no tuning to undo" in refusal("tune", "--undo", *daemon.options)
     assert any(triggers("empty", *unseen)[0]), "they did have false triggers to lose"
