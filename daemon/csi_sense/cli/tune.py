@@ -8,13 +8,12 @@ from typing import Annotated
 import msgspec
 import typer
 
-from csi_sense.config.keys import load_config
+from csi_sense.config.keys import PARSERS, load_config
 from csi_sense.errors import explained
 from csi_sense.history import retuning
 from csi_sense.history.times import parse_moment
 from csi_sense.history.tuning import proposal_for
 from csi_sense.ipc.client import Client
-from csi_sense.names import parse_number
 from csi_sense.terminal import ConfigOption, JsonOption, RoomOption, StateDirOption, only_one_of, say
 
 
@@ -40,7 +39,7 @@ def command(
     with explained("--since"):
         start = parse_moment(since, time.time())[0]
     with explained("--sensitivity"):
-        wanted = None if sensitivity is None else parse_number(sensitivity, 0, 1)
+        wanted = None if sensitivity is None else PARSERS["sensing.sensitivity"](sensitivity)
     if sys.stderr.isatty():
         say("Replaying clips...")
     proposal = proposal_for(settings, client, start, wanted)
